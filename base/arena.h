@@ -1,0 +1,39 @@
+// Memory that is given back all at once: what is computed for a job, an input block or a row. Empty when zeroed.
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct {
+    struct ArenaChunk *chunks;
+    char *next;
+    size_t room;
+    size_t used; // bytes given out since the last reset
+    Bytes draft;
+} Arena;
+
+void arena_grow(Arena *arena, size_t size);
+
+// Uninitialised, and aligned for any type.
+static inline void *arena_allocate(Arena *arena, size_t size) {
+    size = (size + 15) & ~(size_t)15;
+    if (UNLIKELY(size >= arena->room))
+        arena_grow(arena, size);
+    void *memory = arena->next;
+    arena->next += size;
+    arena->room -= size;
+    arena->used += size;
+    return memory;
+}
+
+void *arena_zeroed(Arena *arena, size_t size);
+
+// A copy with a NUL after it.
+Text arena_copy(Arena *arena, Text text);
+
+// Builds a text of unknown size: note `start = arena->draft.size`, append to `arena->draft`, then call this to move
+// those bytes into the arena. Drafts may nest.
+Text arena_keep_draft(Arena *arena, size_t start);
+
+// Takes back everything given out, and keeps some memory for the next use.
+void arena_reset(Arena *arena);
+void arena_free(Arena *arena);

@@ -1,0 +1,36 @@
+// The binary form of saved buffers, as docs/formats.md describes it. What is decoded is never trusted.
+#pragma once
+
+#include "base/bytes.h"
+
+#include <stdint.h>
+
+void put_unsigned(Bytes *out, uint64_t number);
+void put_signed(Bytes *out, __int128 number);
+void put_text(Bytes *out, Text text);
+
+// After a failure every take_ gives zero or an empty text, so a loader needs to check `failed` only before it acts on
+// what it took. A loader sets `failed` itself when a value makes no sense.
+typedef struct {
+    const char *next, *end;
+    bool failed;
+    // Record ordinals count from the start of the run that saved them: these move them into the run that loads them.
+    uint64_t ordinal_base, ordinal_limit;
+    bool renumber; // give out ordinal_base, ordinal_base + 1, ... whatever was saved
+} Decoder;
+
+uint64_t take_unsigned(Decoder *in);
+__int128 take_signed(Decoder *in);
+Text take_text(Decoder *in); // borrows from the input
+
+// Fails if the number is greater than `most`.
+uint64_t take_at_most(Decoder *in, uint64_t most);
+
+// The number of items that follow, each of a byte or more: fails if so many cannot fit in what is left.
+size_t take_count(Decoder *in);
+
+// An ordinal written by put_unsigned. A state must save its ordinals in ascending order, since they may be renumbered.
+uint64_t take_ordinal(Decoder *in);
+
+void base64_encode(Bytes *out, Text data);
+bool base64_decode(Bytes *out, Text text);

@@ -1,0 +1,76 @@
+// Decimal numbers of 38 significant digits. Results that need more are rounded, halves to even.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/codec.h"
+
+#include <stdint.h>
+
+enum {
+    DECIMAL_DIGITS = 38,
+    DECIMAL_QUOTIENT_DIGITS = 17,
+    DECIMAL_MAX_EXPONENT = 9999, // of the leading digit, either way
+    DECIMAL_TEXT_SIZE = 96,
+};
+
+typedef __int128 Coefficient __attribute__((aligned(8)));
+
+// coefficient * 10^exponent, with |coefficient| < 10^38. Zero when zeroed. One number has many forms: 1.50 and 1.5.
+typedef struct {
+    Coefficient coefficient;
+    int32_t exponent;
+} Decimal;
+
+typedef enum { DECIMAL_OK, DECIMAL_NOT_A_NUMBER, DECIMAL_OUT_OF_RANGE } DecimalStatus;
+
+static inline Decimal decimal_of(int64_t integer) {
+    return (Decimal){integer, 0};
+}
+
+// Reads text that is wholly a decimal number: JSON's, and also with spaces around it, `+`, leading zeros, `.5` or `5.`.
+DecimalStatus decimal_parse(Text text, Decimal *out);
+
+// Plain notation without trailing zeros, or an exponent (1e40, 1.5e-50) where that would take over 38 digits.
+void decimal_write(Bytes *out, Decimal number);
+
+// Rounded (halves away from zero) and written with exactly `places` decimals, 0 to DECIMAL_DIGITS. Never "-0.00".
+void decimal_write_fixed(Bytes *out, Decimal number, int places);
+
+// Rewrites a valid JSON number so that equal numbers give equal text, and unequal ones do not, however many digits
+// they have. It agrees with decimal_write on every number that a Decimal holds exactly.
+void decimal_write_canonical(Bytes *out, Text numeral);
+
+// Arithmetic may leave the range of exponents that input has to keep; it stays right for any one operation on numbers
+// in range, and for a sum of any length.
+bool decimal_in_range(Decimal number);
+
+int decimal_compare(Decimal a, Decimal b);
+Decimal decimal_negate(Decimal number);
+Decimal decimal_add(Decimal a, Decimal b);
+Decimal decimal_subtract(Decimal a, Decimal b);
+Decimal decimal_multiply(Decimal a, Decimal b);
+
+// These give false where there is no result: division by zero, the root of a negative number, and the like.
+// The remainder is exact and has the sign of `a`. A power is exact to 38 digits for a whole, non-negative exponent, and
+// false where it would be out of range. The rest round to 17 significant digits, or to a whole number if that keeps
+// more, and use no floating point, so that every CPU and C library gives the same digits.
+bool decimal_remainder(Decimal a, Decimal b, Decimal *out);
+bool decimal_divide(Decimal a, Decimal b, Decimal *out);
+bool decimal_sqrt(Decimal number, Decimal *out);
+bool decimal_log(Decimal number, Decimal *out);
+bool decimal_power(Decimal base, Decimal exponent, Decimal *out);
+
+typedef enum { ROUND_HALF_AWAY, ROUND_FLOOR, ROUND_CEILING, ROUND_TOWARD_ZERO } Rounding;
+
+// To `places` decimals, which may be negative.
+Decimal decimal_round(Decimal number, int places, Rounding rounding);
+
+// False unless the number is whole and fits.
+bool decimal_to_integer(Decimal number, int64_t *out);
+
+// floor(number * 10^scale). False if that has more than 38 digits.
+bool decimal_scaled(Decimal number, int scale, Coefficient *out);
+
+// Equal numbers save as equal bytes.
+void decimal_save(Bytes *out, Decimal number);
+Decimal decimal_load(Decoder *in);

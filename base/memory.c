@@ -1,0 +1,50 @@
+#include "base/memory.h"
+
+#include "base/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void out_of_memory(void) {
+    fatal("out of memory; bound what is held with --max-groups, --max-buffer, --max-bytes or --lateness");
+}
+
+static void *checked(void *memory) {
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+void *allocate(size_t size) {
+    return checked(malloc(GREATER(size, 1)));
+}
+
+void *allocate_zeroed(size_t count, size_t size) {
+    return checked(calloc(GREATER(count, 1), GREATER(size, 1)));
+}
+
+void *reallocate(void *memory, size_t count, size_t size) {
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        out_of_memory();
+    return checked(realloc(memory, GREATER(total, 1)));
+}
+
+char *text_copy(const char *text, size_t size) {
+    char *copy = allocate(size + 1);
+    if (size)
+        memcpy(copy, text, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *text_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(size < 0 ? NULL : text);
+}

@@ -1,0 +1,20 @@
+// Timestamps to instants and back. Text without a zone is in the selected one (base/zone.h).
+#pragma once
+
+#include "base/bytes.h"
+#include "base/instant.h"
+
+// Each reader returns NULL on success. Otherwise it returns a constant phrase that follows the quoted value in a
+// message, names the cause and says how to mend it: "is ambiguous; say how to read it with --time-format".
+
+// A date, with or without a time, in any spelling that needs no --time-format. Never a bare number.
+const char *timestamp_read_date(Text text, Instant *out);
+
+// A record's time, from the text of a string or a number. `format` is NULL, or has passed timestamp_check_format.
+const char *timestamp_read(Text text, const char *format, Instant *out);
+
+// NULL if `format` will do for --time-format, otherwise why not.
+const char *timestamp_check_format(const char *format);
+
+// RFC 3339 in the selected zone, without quotes, with a fraction only if there is one.
+void timestamp_write(Bytes *out, Instant instant);

@@ -1,0 +1,23 @@
+// The offset from UTC of the job's time zone.
+#pragma once
+
+#include "base/instant.h"
+
+#include <stdbool.h>
+
+// Makes an IANA zone the process's own, whatever TZ said; NULL is UTC, which needs no zone data. Call it before any
+// thread starts. False if the zone is unknown.
+bool zone_select(const char *name);
+
+// Puts TZ back as aggr found it, in a copy of the environment for a child. Free the array, not its strings.
+char **zone_child_environment(void);
+
+// getenv, but for TZ the value that aggr found.
+const char *zone_getenv(const char *name);
+
+// Seconds east of UTC at an instant. Any thread may ask; answers are cached per thread.
+int32_t zone_offset(Instant instant);
+
+// The instant at which the local clock reads `local`, itself counted as if it were UTC. A reading that happens twice
+// gives the first. For one that the clock skips, it returns false and gives the instant of the jump.
+bool zone_resolve(Instant local, Instant *out);

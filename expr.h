@@ -1,0 +1,96 @@
+// Expressions: text is parsed to a tree, the tree is bound to where its values will come from, and any number of
+// threads then evaluate it. Trees live in the job's arena.
+#pragma once
+
+#include "base/instant.h"
+#include "expr/paths.h"
+
+typedef enum {
+    EXPR_LITERAL,
+    EXPR_PATH,     // a field of the record
+    EXPR_CALL,     // a function or an aggregate, by name; `x | f` is parsed as f(x)
+    EXPR_OPERATOR, // also arrays, templates, and indexing of what is not a path
+    EXPR_INPUT,    // after binding: a value that the caller supplies
+} ExprKind;
+
+typedef struct Expr Expr;
+typedef struct Scope Scope;
+
+struct Expr {
+    ExprKind kind;
+    const char *source; // all of the text that it was parsed from, for a caret
+    Text spelling;      // its own part of that
+    Text name;          // of a call, or the operator's usual spelling: "==" also for ===, "&&" also for `and`
+    Expr **operands;
+    size_t operand_count;
+    Value literal;
+    Path path;
+    size_t input;
+    Value (*evaluate)(const Expr *expr, Scope *scope); // set by binding
+};
+
+typedef struct {
+    Text name; // data is NULL if none was given
+    Expr *expr;
+} NamedExpr;
+
+typedef LIST(NamedExpr) ExprList;
+
+// A mistake is returned in *error, which the caller frees: what is wrong and how to mend it, then the text and a caret.
+Expr *expr_parse(const char *text, Arena *arena, char **error);
+bool expr_parse_list(const char *text, Arena *arena, ExprList *list, char **error); // appends [NAME=]EXPR, ...
+Expr *expr_parse_template(const char *text, Arena *arena, char **error); // the inside of a string: "{{a}} - {{b}}"
+
+// Such an error, with its caret under `where`.
+__attribute__((format(printf, 2, 3))) char *expr_error(const Expr *where, const char *format, ...);
+
+// One spelling for trees that mean the same, whatever their spaces, quotes, pipes and `source.`; call it before
+// binding. Saved jobs are recognised by it, so it never changes.
+void expr_describe(Bytes *out, const Expr *expr);
+
+// Whether it is a comparison or other operator that always gives a boolean.
+bool expr_is_condition(const Expr *expr);
+
+typedef enum { CLAIM_NONE, CLAIM_INPUT, CLAIM_FAILED } Claim;
+
+typedef struct Binder {
+    Arena *arena;
+    Paths *paths;    // for the paths that are not claimed
+    Instant started; // what now() gives
+    // Offered every node, parents first, unless NULL. It takes one over, children and all, by setting *input and
+    // returning CLAIM_INPUT; `expr` is then a copy that it may keep and bind elsewhere.
+    Claim (*claim)(struct Binder *binder, Expr *expr, size_t *input, char **error);
+    void *context;
+} Binder;
+
+// Resolves paths and functions in place. An aggregate that is not claimed is a mistake.
+bool expr_bind(Expr *expr, Binder *binder, char **error);
+
+// What one thread evaluates with. Zero what is not named here, and release it with scope_free().
+struct Scope {
+    Value *slots;        // from the scanner; a slot is tidied in place when it is first read
+    const Value *inputs; // tidy
+    Arena *arena;        // for results
+    // `value`, which `expr` gave, is unusable; `why` is a constant phrase such as "is not a number; ...".
+    void (*unusable)(Scope *scope, const Expr *expr, Value value, const char *why);
+    // The record has both `x` and `source.x`, for the path `source.x`. May be NULL.
+    void (*ambiguous)(Scope *scope, const Expr *path);
+    void *context;
+    struct RegexCache *regexes;
+};
+
+// The result is tidy, and never VALUE_MISSING.
+static inline Value expr_evaluate(const Expr *expr, Scope *scope) {
+    return expr->evaluate(expr, scope);
+}
+
+// The result as a computed number or null; an unusable one is reported.
+Value expr_evaluate_number(const Expr *expr, Scope *scope);
+
+// The value of a bound path as the scanner left it: raw, perhaps VALUE_MISSING, with nothing reported.
+Value expr_peek_path(const Expr *path, Scope *scope);
+
+void scope_free(Scope *scope);
+
+// The order of --sort: false, true, numbers (also in strings), timestamps, other strings, arrays, objects, null.
+int expr_sort_order(Value a, Value b, Arena *arena);
