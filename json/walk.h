@@ -21,3 +21,6 @@ bool walk_name_is(Value string, Text name);
 // VALUE_MISSING if there is none, or the value is of another kind. A negative index counts from the end.
 Value walk_find_member(Value object, Text name);
 Value walk_find_element(Value array, int64_t index);
+
+// The end of the valid value that starts at `p`.
+const char *walk_skip_value(const char *p, const char *end);

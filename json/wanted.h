@@ -27,3 +27,6 @@ static inline void wanted_clear_below(const Wanted *wanted, Value *slots) {
     for (size_t i = 0; i < wanted->slots_below.count; i++)
         slots[wanted->slots_below.items[i]] = (Value){0};
 }
+
+// Puts a value in the slots of `wanted` and of all below it, by walking the value. It may be raw, in any layout.
+void wanted_fill(const Wanted *wanted, Value value, Value *slots);

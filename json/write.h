@@ -15,3 +15,9 @@ bool json_write_compact(Bytes *out, Text json);
 
 // Appends the characters of a raw string, given without its quotes. False if something became U+FFFD.
 bool json_unescape(Bytes *out, Text raw);
+
+// Whether json_write_string would only put quotes around it.
+bool json_needs_no_escape(Text text);
+
+// utf8_next for a raw string.
+uint32_t json_next_character(const char **cursor, const char *end);

@@ -1,0 +1,66 @@
+#include "json/wanted.h"
+
+#include "json/walk.h"
+
+#include <stdlib.h>
+
+Wanted *wanted_new(void) {
+    Wanted *wanted = allocate_zeroed(1, sizeof *wanted);
+    wanted->slot = NO_SLOT;
+    return wanted;
+}
+
+void wanted_free(Wanted *root) {
+    for (size_t i = 0; i < root->children.count; i++)
+        wanted_free(root->children.items[i]);
+    free((char *)root->name.data);
+    free(root->children.items);
+    free(root->slots_below.items);
+    free(root);
+}
+
+static Wanted *find_child(const Wanted *parent, Value name) {
+    for (size_t i = 0; i < parent->children.count; i++) {
+        if (walk_name_is(name, parent->children.items[i]->name))
+            return parent->children.items[i];
+    }
+    return NULL;
+}
+
+int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *slot_count) {
+    if (name_count == 0) {
+        if (root->slot == NO_SLOT)
+            root->slot = (int32_t)(*slot_count)++;
+        return root->slot;
+    }
+    Wanted *child = find_child(root, value_of_text(VALUE_STRING, names[0]));
+    if (!child) {
+        child = wanted_new();
+        child->name = (Text){text_copy(names[0].data, names[0].size), names[0].size};
+        root->name_sizes |= 1ULL << names[0].size % 64;
+        LIST_ADD(root->children, child);
+    }
+    size_t slots_before = *slot_count;
+    int32_t slot = wanted_add(child, names + 1, name_count - 1, slot_count);
+    if (*slot_count > slots_before)
+        LIST_ADD(root->slots_below, slot);
+    return slot;
+}
+
+const Wanted *wanted_child(const Wanted *parent, Value name) {
+    return find_child(parent, name);
+}
+
+void wanted_fill(const Wanted *wanted, Value value, Value *slots) {
+    if (wanted->slot != NO_SLOT)
+        slots[wanted->slot] = value;
+    wanted_clear_below(wanted, slots);
+    if (value.kind != VALUE_OBJECT || wanted->children.count == 0)
+        return;
+    Value name, member;
+    for (Walk walk = walk_begin(value); walk_member(&walk, &name, &member);) {
+        const Wanted *child = find_child(wanted, name);
+        if (child)
+            wanted_fill(child, member, slots);
+    }
+}
