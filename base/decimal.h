@@ -14,6 +14,7 @@ enum {
 };
 
 typedef __int128 Coefficient __attribute__((aligned(8)));
+typedef unsigned __int128 Magnitude;
 
 // coefficient * 10^exponent, with |coefficient| < 10^38. Zero when zeroed. One number has many forms: 1.50 and 1.5.
 typedef struct {
@@ -74,3 +75,50 @@ bool decimal_scaled(Decimal number, int scale, Coefficient *out);
 // Equal numbers save as equal bytes.
 void decimal_save(Bytes *out, Decimal number);
 Decimal decimal_load(Decoder *in);
+
+// What follows is for code that works on coefficients itself.
+
+enum { DECIMAL_SMALL_DIGITS = 18 }; // so many always fit in 64 bits
+
+extern const Coefficient powers_of_ten[DECIMAL_DIGITS + 1];
+
+static inline bool decimal_is_small(Decimal number) {
+    return number.coefficient == (int64_t)number.coefficient;
+}
+
+static inline Magnitude decimal_magnitude(Decimal number) {
+    return (Magnitude)(number.coefficient < 0 ? -number.coefficient : number.coefficient);
+}
+
+// Of a magnitude below 10^38. Zero has none.
+static inline int count_digits(Magnitude magnitude) {
+    uint64_t high = (uint64_t)(magnitude >> 64);
+    int bits = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)magnitude | 1);
+    int at_least = bits * 1233 >> 12; // 1233 / 4096 is just under log10(2)
+    return at_least + (magnitude >= (Magnitude)powers_of_ten[at_least]);
+}
+
+// The exponent of the leading digit of a number other than zero: 2 for 123.4.
+static inline int decimal_leading_exponent(Decimal number) {
+    return number.exponent + count_digits(decimal_magnitude(number)) - 1;
+}
+
+// The one form whose coefficient does not end in 0. For zero it has the exponent 0.
+Decimal decimal_reduce(Decimal number);
+
+// Adds without rounding and keeps the lesser exponent, or changes nothing and gives false.
+bool decimal_try_add(Decimal *sum, Decimal number);
+
+// decimal_compare, with the usual case inline. That takes no branch on the exponents, which vary at random in data
+// such as 19.9, 19.99 and 20.
+static inline int decimal_compare_inline(Decimal a, Decimal b) {
+    int finer = LESSER(a.exponent, b.exponent), a_shift = a.exponent - finer, b_shift = b.exponent - finer;
+    if (UNLIKELY(!decimal_is_small(a) || !decimal_is_small(b) || a_shift + b_shift > DECIMAL_SMALL_DIGITS))
+        return decimal_compare(a, b);
+    Coefficient x = (Coefficient)(int64_t)a.coefficient * (int64_t)powers_of_ten[a_shift];
+    Coefficient y = (Coefficient)(int64_t)b.coefficient * (int64_t)powers_of_ten[b_shift];
+    return ORDER_OF(x, y);
+}
+
+// What put_signed wrote. Fails if it is further from zero than `most`.
+Coefficient take_within(Decoder *in, Coefficient most);
