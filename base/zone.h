@@ -21,3 +21,14 @@ int32_t zone_offset(Instant instant);
 // The instant at which the local clock reads `local`, itself counted as if it were UTC. A reading that happens twice
 // gives the first. For one that the clock skips, it returns false and gives the instant of the jump.
 bool zone_resolve(Instant local, Instant *out);
+
+// A stretch of time with one offset. The next one may have the same offset: only UTC is a single period.
+typedef struct {
+    Span span;
+    Instant offset;
+} ZonePeriod;
+
+ZonePeriod zone_period(Instant instant);
+
+// The highest reading that the local clock has shown up to an instant. Unlike the reading itself, it never goes back.
+Instant zone_highest_reading(Instant instant);
