@@ -1,0 +1,47 @@
+// The event clock of -t, and the line behind it up to which windows are closed.
+#pragma once
+
+#include "base/codec.h"
+#include "job.h"
+
+// After this much silence a stream is taken to have caught up with its history.
+#define CAUGHT_UP_SILENCE (5 * SECOND)
+
+typedef enum {
+    JUDGE_AT_END,   // only the end of input closes windows
+    JUDGE_AT_PAUSE, // once, at the end of a --state run
+    JUDGE_FIXED,    // at each record, by --lateness
+    JUDGE_ADAPTIVE, // at each record, by the lag seen so far, and holding history back
+} Judging;
+
+typedef struct {
+    Judging judging;
+    Instant lateness;
+    Instant closed; // windows that end at or before this are closed; it never goes back
+    Instant now;    // LONG_AGO until the first timestamp
+    Instant newest; // which may be a little ahead of the wall clock, as `now` may not
+    Instant wall;
+    Instant started, first_live_end; // the earliest end, after aggr started, of a window with records
+    Instant silence;                 // of the present silence, how much has been added to `now`
+    Instant heard_at;                // the wall time up to which `now` accounts for records and silence
+    bool heard;                      // a timestamp, in this run
+} EventClock;
+
+EventClock event_clock_new(const Job *job, Instant wall, bool live);
+
+// These three may move `closed`.
+void event_clock_observe(EventClock *clock, Instant time);
+void event_clock_advance(EventClock *clock, Instant wall, Instant silence);
+void event_clock_pause(EventClock *clock);
+
+// Tells of a window that has a record.
+void event_clock_expect(EventClock *clock, Instant end);
+
+// The further silence after which `closed` reaches `due`.
+Instant event_clock_wait(const EventClock *clock, Instant due, Instant silence);
+
+void event_clock_save(const EventClock *clock, Bytes *out);
+void event_clock_load(EventClock *clock, Decoder *in);
+
+// Takes an instant, or LONG_AGO, and fails on one that no calendar holds.
+Instant take_instant(Decoder *in);
