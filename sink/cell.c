@@ -1,0 +1,55 @@
+#include "sink/cell.h"
+
+#include "base/utf8.h"
+
+#include <wchar.h>
+
+// A character that is newer than the C library's tables counts as one column.
+static size_t character_width(uint32_t character) {
+    int width = wcwidth((wchar_t)character);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static void write_harmless(Bytes *out, Text text) {
+    for (const char *p = text.data, *end = p + text.size; p < end;) {
+        const char *start = p;
+        uint32_t character = utf8_next(&p, end);
+        if (character == '\n' || character == '\r' || character == '\t')
+            bytes_format(out, "\\%c", character == '\n' ? 'n' : character == '\r' ? 'r' : 't');
+        else if (utf8_is_control(character))
+            bytes_format(out, "\\u%04x", character);
+        else
+            bytes_append(out, start, (size_t)(p - start));
+    }
+}
+
+Cell cell_start(Cell cell, size_t width) {
+    const char *start = cell.text.data, *end = start + cell.text.size;
+    cell.text.size = cell.width = 0;
+    for (const char *p = start; p < end;) {
+        size_t more = character_width(utf8_next(&p, end));
+        if (more > width - cell.width)
+            break;
+        cell.width += more;
+        cell.text.size = (size_t)(p - start);
+    }
+    return cell;
+}
+
+Cell cell_of(Value value, Arena *arena) {
+    value_tidy(&value, arena);
+    size_t start = arena->draft.size;
+    if (value.kind != VALUE_STRING)
+        write_harmless(&arena->draft, value_text(value));
+    else
+        write_harmless(&arena->draft, value.size ? value_text(value) : text_of("\"\""));
+    Cell cell = cell_start((Cell){.text = arena_keep_draft(arena, start)}, SIZE_MAX);
+    if (value.kind == VALUE_NULL) {
+        cell.kind = CELL_NULL;
+        cell.whole = cell.width;
+    } else if (value.kind == VALUE_NUMERAL) {
+        cell.kind = CELL_NUMBER;
+        cell.whole = strpbrk(cell.text.data, "eE") ? cell.width : strcspn(cell.text.data, ".");
+    }
+    return cell;
+}

@@ -1,0 +1,61 @@
+#include "sink/output.h"
+
+#include "base/io.h"
+#include "base/report.h"
+#include "base/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { WORTH_A_WRITE = 64 << 10 };
+
+static _Noreturn void fail(const Output *output, int error) {
+    if (error == EPIPE && output->fd == STDOUT_FILENO)
+        signals_die_by(SIGPIPE);
+    fatal("cannot write to %s: %s", output->name, strerror(error));
+}
+
+// -1 for anything but a regular file.
+static off_t file_size(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+void output_line(Output *output, Text line) {
+    char *end = bytes_reserve(&output->pending, line.size + 1);
+    memcpy(end, line.data, line.size);
+    end[line.size] = '\n';
+    output->pending.size += line.size + 1;
+    if (output->pending.size >= WORTH_A_WRITE)
+        output_flush(output);
+}
+
+void output_flush(Output *output) {
+    if (output->pending.size == 0)
+        return;
+    report_progress(NULL);
+    off_t size_before = file_size(output->fd);
+    if (!write_all(output->fd, output->pending.data, output->pending.size)) {
+        int error = errno;
+        // Half a row left on a full disk would spoil the first row that the next run appends.
+        if (size_before >= 0 && ftruncate(output->fd, size_before) == 0)
+            lseek(output->fd, 0, SEEK_END);
+        fail(output, error);
+    }
+    bytes_clear(&output->pending);
+}
+
+void output_sync(Output *output) {
+    output_flush(output);
+    if (file_size(output->fd) >= 0 && fsync(output->fd) != 0 && errno != EINVAL)
+        fail(output, errno);
+}
+
+void output_close(Output *output) {
+    output_flush(output);
+    bytes_free(&output->pending);
+    if (output->fd != STDOUT_FILENO && close(output->fd) != 0)
+        fail(output, errno);
+}
