@@ -1,0 +1,77 @@
+// What the parts that compile the job's expressions share. Everything is parsed and described first, because binding
+// rewrites the trees. Each function that takes a Compiler and no `error` reports its own mistakes.
+#pragma once
+
+#include "cli/settings.h"
+
+// What an expression means, in one spelling.
+typedef struct {
+    Text plain; // from expr_describe, to which `source.ip` and `ip` are the same
+    Text exact; // tells them apart, as a record with its own "source" field does
+} Meaning;
+
+// One expression of an option.
+typedef struct {
+    const Setting *setting;
+    Expr *expr;
+    Meaning meaning;
+    Text name;    // in a list; for --each, data is NULL unless one was given
+    bool renamed; // the name is not the automatic one
+} Item;
+
+typedef LIST(Item) ItemList;
+
+typedef struct {
+    const Settings *settings;
+    Job *job;
+    ItemList items[NO_OPTION];
+    LIST(Meaning) argument_meanings; // one for each of the job's arguments
+} Compiler;
+
+// compile.c: fills the rest of a job whose values are read and whose options go together.
+bool compile_job(const Settings *settings, Job *job);
+
+// parse.c
+bool parse_items(Compiler *compiler);
+Meaning meaning_of(const Expr *expr, Arena *arena);
+Expr *whole_record(Arena *arena); // the path `.`
+
+// names.c
+Text automatic_name(const Expr *expr, Arena *arena);
+
+// A name that stands for an input, such as group.key or newValue. A table of them ends with a NULL `first`.
+typedef struct {
+    const char *first, *second; // `second` may be NULL
+    size_t input;
+} Variable;
+
+// The variable that an expression is, or NULL. A path with a leading dot, `source.` or quotes is always a field.
+const Variable *variable_named(const Expr *expr, const Variable *variables);
+
+// Turns each path that goes on after a variable, such as group.key[0], into an indexing of it. Aggregates are skipped.
+void index_variables(Expr *expr, const Variable *variables, Arena *arena);
+
+// stores.c
+bool is_aggregate_call(const Expr *expr);
+
+// Binds an expression to the record. `no_aggregates` completes the message for an aggregate in it.
+bool bind_to_record(Job *job, Expr *expr, const char *no_aggregates, char **error);
+
+// These give an index into the job's arguments or results, adding an entry only if no equal one is there.
+bool add_argument(Compiler *compiler, Expr *expr, ArgumentForm form, size_t *argument, char **error);
+bool add_result(Compiler *compiler, Expr *call, size_t *result, char **error);
+
+// parameter.c: the constant last argument of an aggregate.
+bool read_parameter(Job *job, Expr *expr, ParameterKind kind, Decimal *out, char **error);
+
+// outputs.c: the job's fields, with the results and stores that they need. The keys must be bound.
+bool compile_outputs(Compiler *compiler);
+
+// Appends a field to a row, unless its name is taken. A clash is reported against `setting`.
+bool add_field(const Job *job, ExprList *row, NamedExpr field, const Setting *setting);
+
+// shaping.c: --having, --map and --sort. The fields must be there.
+bool compile_shaping(Compiler *compiler);
+
+// fingerprint.c: the rest of the job must be complete.
+const char *make_fingerprint(const Compiler *compiler);

@@ -1,0 +1,184 @@
+// The fields of a row. The outputs are bound first, since what they use decides which fields must lead them.
+#include "base/report.h"
+#include "cli/compiler.h"
+
+static const Variable variables[] = {
+    {"batch", "value", INPUT_BATCH_VALUE}, // first, so that a job without batches can skip it
+    {"group", "key", INPUT_GROUP_KEY},
+    {"window", "start", INPUT_WINDOW_START},
+    {"window", "end", INPUT_WINDOW_END},
+    {"window", "reason", INPUT_WINDOW_REASON},
+    {0},
+};
+
+static const Variable *variables_of(const Job *job) {
+    return job->batch.value ? variables : variables + 1;
+}
+
+// The key that an expression is, or names. An exact match comes first, since both `ip` and `source.ip` may be keys.
+static bool find_key(const Compiler *compiler, const Expr *expr, size_t *key) {
+    const ItemList *keys = &compiler->items[OPTION_GROUP_BY];
+    if (!keys->count || expr->kind == EXPR_LITERAL)
+        return false;
+    Arena scratch = {0};
+    Meaning meaning = meaning_of(expr, &scratch);
+    bool is_name = expr->kind == EXPR_PATH && expr->path.step_count == 1 && expr->path.steps[0].name.data;
+    int best = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        const Item *item = &keys->items[i];
+        int likeness = text_equal(item->meaning.exact, meaning.exact) ? 3
+                       : text_equal(item->meaning.plain, meaning.plain)
+                           ? 2
+                           : is_name && text_equal(item->name, expr->path.steps[0].name);
+        if (likeness > best) {
+            best = likeness;
+            *key = i;
+        }
+    }
+    arena_free(&scratch);
+    return best > 0;
+}
+
+static char *loose_path(const Expr *path, Arena *arena) {
+    if (variable_named(path, variables))
+        return expr_error(path, "batch.value needs --batch; for a field of that name, write first(batch.value)");
+    Excerpt spelling = excerpt(path->spelling);
+    Suggestion nearest = {.typed = path->spelling};
+    for (const Variable *variable = variables; variable->first; variable++)
+        if (path->path.step_count && text_equal(path->path.steps[0].name, text_of(variable->first)))
+            suggestion_offer(&nearest, text_of(kept_format(arena, "%s.%s", variable->first, variable->second)));
+    if (path->path.step_count == 1 && aggregate_find(path->spelling, 0))
+        nearest.best = text_of(kept_format(arena, "%s()", spelling.text));
+    return expr_error(path,
+                      "%s may differ from record to record; write first(%s) or another aggregate, or add it to -g%s",
+                      spelling.text, spelling.text,
+                      nearest.best.data ? kept_format(arena, " (or did you mean %s?)", nearest.best.data) : "");
+}
+
+static Claim claim_for_output(Binder *binder, Expr *expr, size_t *input, char **error) {
+    Compiler *compiler = binder->context;
+    Job *job = compiler->job;
+    const Variable *variable = variable_named(expr, variables_of(job));
+    size_t index = 0;
+    if (variable) {
+        *input = variable->input;
+        job->inputs_used |= 1U << variable->input;
+    } else if (is_aggregate_call(expr)) {
+        if (!add_result(compiler, expr, &index, error))
+            return CLAIM_FAILED;
+        *input = INPUT_FIRST_KEY + job->keys.count + index;
+    } else if (find_key(compiler, expr, &index)) {
+        *input = INPUT_FIRST_KEY + index;
+    } else if (expr->kind == EXPR_PATH) {
+        *error = loose_path(expr, &job->arena);
+        return CLAIM_FAILED;
+    } else {
+        return CLAIM_NONE;
+    }
+    return CLAIM_INPUT;
+}
+
+static bool bind_output(Compiler *compiler, const Item *output) {
+    Job *job = compiler->job;
+    index_variables(output->expr, variables_of(job), &job->arena);
+    Binder binder = {&job->arena, &job->paths, job->started, claim_for_output, compiler};
+    char *error = NULL;
+    return expr_bind(output->expr, &binder, &error) || refuse_with(output->setting, error);
+}
+
+static bool rows_can_be_late(const Job *job) {
+    return job->time && !job->step && !job->partial && !job->merge &&
+           (job->lateness_kind != LATENESS_END || job->state);
+}
+
+bool add_field(const Job *job, ExprList *row, NamedExpr field, const Setting *setting) {
+    for (size_t i = 0; i < row->count; i++)
+        if (text_equal(row->items[i].name, field.name))
+            return refuse(setting, "two fields of the row would be named \"%s\"; rename one, as in NAME=EXPR%s",
+                          excerpt(field.name).text,
+                          job->batch.value && text_equal(field.name, job->batch.field) ? " or --batch-field NAME" : "");
+    if (rows_can_be_late(job) && text_equal(field.name, text_of("late")))
+        return refuse(setting, "with -t, aggr itself marks late rows by a field named \"late\"; rename this one, as in "
+                               "NAME=EXPR");
+    LIST_ADD(*row, field);
+    return true;
+}
+
+static Claim claim_as_given(Binder *binder, Expr *expr, size_t *input, char **error) {
+    (void)expr;
+    (void)error;
+    *input = *(const size_t *)binder->context;
+    return CLAIM_INPUT;
+}
+
+static bool lead_with(Job *job, Text name, size_t input, const Setting *setting) {
+    Expr *expr = whole_record(&job->arena);
+    char *never_set = NULL;
+    expr_bind(expr, &(Binder){&job->arena, &job->paths, job->started, claim_as_given, &input}, &never_set);
+    if (input < INPUT_FIRST_KEY)
+        job->inputs_used |= 1U << input;
+    return add_field(job, &job->fields, (NamedExpr){name, expr}, setting);
+}
+
+static bool uses(const Job *job, size_t input) {
+    return job->inputs_used >> input & 1;
+}
+
+static bool is_input(const Expr *expr, size_t input) {
+    return expr->kind == EXPR_INPUT && expr->input == input;
+}
+
+static bool is_an_output(const Compiler *compiler, size_t input) {
+    const ItemList *outputs = &compiler->items[OPTION_OUTPUT];
+    for (size_t i = 0; i < outputs->count; i++)
+        if (is_input(outputs->items[i].expr, input))
+            return true;
+    return false;
+}
+
+static bool add_leading_fields(Compiler *compiler) {
+    Job *job = compiler->job;
+    const ItemList *keys = &compiler->items[OPTION_GROUP_BY];
+    bool has_bounds = job->windows == WINDOWS_ALIGNED || job->windows == WINDOWS_GAP;
+    if (has_bounds && !uses(job, INPUT_WINDOW_START) && !uses(job, INPUT_WINDOW_END)) {
+        const Setting *window = given(compiler->settings, job->windows == WINDOWS_GAP ? OPTION_GAP : OPTION_WINDOW);
+        lead_with(job, text_of("window_start"), INPUT_WINDOW_START, window);
+        lead_with(job, text_of("window_end"), INPUT_WINDOW_END, window);
+    }
+    for (size_t i = 0; i < keys->count && !uses(job, INPUT_GROUP_KEY); i++)
+        if (!is_an_output(compiler, INPUT_FIRST_KEY + i) &&
+            !lead_with(job, keys->items[i].name, INPUT_FIRST_KEY + i, keys->items[i].setting))
+            return false;
+    return !job->batch.value || uses(job, INPUT_BATCH_VALUE) ||
+           lead_with(job, job->batch.field, INPUT_BATCH_VALUE, given(compiler->settings, OPTION_BATCH));
+}
+
+// A step script is handed what collect() gathers.
+static bool collect_for_step(Compiler *compiler) {
+    size_t result;
+    char *error = NULL;
+    Expr *call = expr_parse("collect()", &compiler->job->arena, &error);
+    return add_result(compiler, call, &result, &error) || refuse_with(given(compiler->settings, OPTION_STEP), error);
+}
+
+bool compile_outputs(Compiler *compiler) {
+    Job *job = compiler->job;
+    const ItemList *outputs = &compiler->items[OPTION_OUTPUT];
+    if (job->batch.has_ports)
+        return true;
+    if (job->step)
+        return collect_for_step(compiler);
+    for (size_t i = 0; i < outputs->count; i++)
+        if (!bind_output(compiler, &outputs->items[i]))
+            return false;
+    if (!add_leading_fields(compiler))
+        return false;
+    for (const Item *output = outputs->items; output < outputs->items + outputs->count; output++) {
+        bool takes_batch_field = given(compiler->settings, OPTION_BATCH_FIELD) && !output->renamed &&
+                                 is_input(output->expr, INPUT_BATCH_VALUE);
+        NamedExpr field = {takes_batch_field ? job->batch.field : output->name, output->expr};
+        if (!add_field(job, &job->fields, field, output->setting))
+            return false;
+    }
+    return true;
+}
