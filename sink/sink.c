@@ -31,7 +31,7 @@ struct Sink {
     Bytes event;
     Section section;
     Order *order;
-    Table *table;
+    TableView *table;
     bool table_waits; // for the end, rather than drawing each round
     Output standard;
 };
@@ -60,7 +60,7 @@ static void emit_row(void *context, Text row) {
         return;
     }
     if (sink->table)
-        table_add(sink->table, row);
+        table_view_add(sink->table, row);
     else
         output_line(&sink->standard, row);
     sink->rows++;
@@ -69,7 +69,7 @@ static void emit_row(void *context, Text row) {
 static void end_round(Sink *sink) {
     order_end_section(sink->order);
     if (sink->table && !sink->table_waits)
-        table_draw(sink->table);
+        table_view_draw(sink->table);
 }
 
 // Comes before a row is computed, so that a failure in that row cannot cost the sections that are complete.
@@ -119,7 +119,7 @@ Sink *sink_open(const Job *job, FailureHandler *on_failure, void *context) {
     sink->order = order_new(job, emit_row, sink);
     if (job->table) {
         sink->table_waits = reads_history(job);
-        sink->table = table_new(job, &sink->standard);
+        sink->table = table_view_new(job, &sink->standard);
     }
     if (job->step && !job->partial)
         sink->step = step_open(job->step, take_answer, sink);
@@ -196,7 +196,7 @@ void sink_close(Sink *sink) {
     if (sink->step)
         step_close(sink->step);
     if (sink->table)
-        table_free(sink->table);
+        table_view_free(sink->table);
     order_free(sink->order);
     row_maker_free(sink->maker);
     bytes_free(&sink->event);

@@ -20,7 +20,7 @@ typedef struct {
     size_t column;
 } PlacedCell;
 
-struct Table {
+struct TableView {
     const Job *job;
     Output *output;
     size_t fixed_width; // from COLUMNS
@@ -43,7 +43,7 @@ static size_t width_from_environment(void) {
 }
 
 // Asked for each page, since a window can be resized.
-static size_t available_width(const Table *table) {
+static size_t available_width(const TableView *table) {
     struct winsize size;
     if (table->fixed_width == NO_WIDTH_LIMIT && ioctl(table->output->fd, TIOCGWINSZ, &size) == 0)
         return size.ws_col;
@@ -55,16 +55,16 @@ static bool wants_colour(int fd) {
     return isatty(fd) && !getenv("NO_COLOR") && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-Table *table_new(const Job *job, Output *output) {
-    Table *table = allocate(sizeof *table);
-    *table = (Table){.job = job,
-                     .output = output,
-                     .fixed_width = width_from_environment(),
-                     .pen = {.colour = wants_colour(output->fd)}};
+TableView *table_view_new(const Job *job, Output *output) {
+    TableView *table = allocate(sizeof *table);
+    *table = (TableView){.job = job,
+                         .output = output,
+                         .fixed_width = width_from_environment(),
+                         .pen = {.colour = wants_colour(output->fd)}};
     return table;
 }
 
-void table_free(Table *table) {
+void table_view_free(TableView *table) {
     free(table->layout.columns.items);
     free(table->cells.items);
     free(table->row_ends.items);
@@ -108,7 +108,7 @@ static bool is_label(const Job *job, Text name) {
     return item ? !measures(job, item) : is_label_before_map(job, name);
 }
 
-static size_t add_column(Table *table, Value name) {
+static size_t add_column(TableView *table, Value name) {
     Layout *layout = &table->layout;
     Column column = {.name = arena_copy(&table->names, value_text(name)), .heading = cell_of(name, &table->names)};
     column.is_label = is_label(table->job, column.name);
@@ -142,14 +142,14 @@ static bool fits_columns(const Layout *layout, Value row) {
     return true;
 }
 
-static void start_afresh(Table *table) {
-    table_draw(table);
+static void start_afresh(TableView *table) {
+    table_view_draw(table);
     table->layout.columns.count = 0;
     table->pen.scale = (Scale){0};
     arena_reset(&table->names);
 }
 
-void table_add(Table *table, Text json) {
+void table_view_add(TableView *table, Text json) {
     Value row = value_of_text(VALUE_OBJECT, json), name, value;
     if (!fits_columns(&table->layout, row))
         start_afresh(table);
@@ -165,10 +165,10 @@ void table_add(Table *table, Text json) {
     }
     LIST_ADD(table->row_ends, table->cells.count);
     if (table->cells.count + table->row_ends.count >= PAGE_CELLS || table->page.used >= PAGE_BYTES)
-        table_draw(table);
+        table_view_draw(table);
 }
 
-static void lay_out_page(Table *table) {
+static void lay_out_page(TableView *table) {
     Layout *layout = &table->layout;
     Pen *pen = &table->pen;
     size_t room = available_width(table), bar_was_after = layout->bar_after;
@@ -189,7 +189,7 @@ static void lay_out_page(Table *table) {
     }
 }
 
-void table_draw(Table *table) {
+void table_view_draw(TableView *table) {
     if (table->row_ends.count == 0)
         return;
     lay_out_page(table);

@@ -4,13 +4,13 @@
 #include "job.h"
 #include "sink/output.h"
 
-typedef struct Table Table;
+typedef struct TableView TableView;
 
-Table *table_new(const Job *job, Output *output);
-void table_free(Table *table);
+TableView *table_view_new(const Job *job, Output *output);
+void table_view_free(TableView *table);
 
 // Holds the row, so that its neighbours share in deciding the widths, but never holds more than some megabytes.
-void table_add(Table *table, Text row);
+void table_view_add(TableView *table, Text row);
 
 // Draws the rows that it holds. Where it is called shapes the layout, so that must follow from the input alone.
-void table_draw(Table *table);
+void table_view_draw(TableView *table);
