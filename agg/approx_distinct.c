@@ -1,0 +1,210 @@
+// approx_count_distinct: HyperLogLog with 2^14 registers, whose standard error is 0.8%.
+//
+// A value becomes a *mark*: the first 26 bits of its hash, over the position of the first 1 among the other bits. Up to
+// 2,048 marks are kept as a set, whose size is the answer and all but exact. Past that they go into the registers,
+// which take as much memory as the set did. Either way the state follows from the set of values alone.
+//
+// The estimator is Ertl's, which needs no table of corrections. It is computed in fixed point, to be the same on every
+// CPU.
+#include "agg/families.h"
+#include "agg/rank.h"
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum {
+    INDEX_BITS = 14,
+    REGISTERS = 1 << INDEX_BITS,
+    MAX_REGISTER = 64 - INDEX_BITS + 1,
+    PREFIX_BITS = 26,
+    POSITION_BITS = 6,
+    MAX_POSITION = 64 - PREFIX_BITS + 1,
+    MAX_MARKS = 2048,
+    FRACTION_BITS = 60,
+};
+
+typedef struct {
+    uint8_t *registers; // NULL while the marks serve
+    uint32_t *marks;    // a hash table, at most half full, with 0 in its empty slots
+    uint32_t mark_count, capacity;
+} HyperLogLog;
+
+static uint32_t mark_of(uint64_t hash) {
+    int position = __builtin_clzll(hash << PREFIX_BITS | (uint64_t)1 << (PREFIX_BITS - 1)) + 1;
+    return (uint32_t)(hash >> (64 - PREFIX_BITS)) << POSITION_BITS | (uint32_t)position;
+}
+
+static uint32_t position_in(uint32_t mark) {
+    return mark % (1 << POSITION_BITS);
+}
+
+// A register has the greatest position of a first 1 among the bits that follow its index.
+static void raise_register(uint8_t *registers, uint32_t mark) {
+    uint32_t rest_of_prefix = mark >> POSITION_BITS << (POSITION_BITS + INDEX_BITS);
+    uint32_t position =
+        rest_of_prefix ? (uint32_t)__builtin_clz(rest_of_prefix) + 1 : PREFIX_BITS - INDEX_BITS + position_in(mark);
+    uint8_t *held = &registers[mark >> (32 - INDEX_BITS)];
+    *held = (uint8_t)GREATER(*held, position);
+}
+
+static void switch_to_registers(HyperLogLog *sketch) {
+    uint8_t *registers = allocate_zeroed(REGISTERS, 1);
+    for (uint32_t i = 0; i < sketch->capacity; i++)
+        if (sketch->marks[i])
+            raise_register(registers, sketch->marks[i]);
+    free(sketch->marks);
+    *sketch = (HyperLogLog){.registers = registers};
+}
+
+static uint32_t *find_slot(const HyperLogLog *sketch, uint32_t mark) {
+    for (uint64_t index = hash_for_table((Text){(const char *)&mark, sizeof mark});; index++) {
+        uint32_t *slot = &sketch->marks[index & (sketch->capacity - 1)];
+        if (*slot == 0 || *slot == mark)
+            return slot;
+    }
+}
+
+static void grow_marks(HyperLogLog *sketch) {
+    HyperLogLog old = *sketch;
+    sketch->capacity = GREATER(2 * old.capacity, 4);
+    sketch->marks = allocate_zeroed(sketch->capacity, sizeof *sketch->marks);
+    for (uint32_t i = 0; i < old.capacity; i++)
+        if (old.marks[i])
+            *find_slot(sketch, old.marks[i]) = old.marks[i];
+    free(old.marks);
+}
+
+static void add_mark(HyperLogLog *sketch, uint32_t mark) {
+    if (sketch->registers) {
+        raise_register(sketch->registers, mark);
+        return;
+    }
+    if (2 * sketch->mark_count == sketch->capacity && sketch->mark_count < MAX_MARKS)
+        grow_marks(sketch);
+    uint32_t *slot = find_slot(sketch, mark);
+    sketch->mark_count += *slot == 0;
+    *slot = mark;
+    if (sketch->mark_count > MAX_MARKS)
+        switch_to_registers(sketch);
+}
+
+static int64_t add_to_hyperloglog(void *state, const Value *arguments, uint64_t ordinal) {
+    (void)ordinal;
+    if (!key_is_null(arguments[0]))
+        add_mark(state, mark_of(hash_stable(value_text(arguments[0]))));
+    return 0;
+}
+
+static void merge_registers(uint8_t *restrict registers, const uint8_t *restrict others) {
+    for (size_t i = 0; i < REGISTERS; i++)
+        registers[i] = GREATER(registers[i], others[i]);
+}
+
+static void merge_hyperloglog(void *into, const void *from) {
+    HyperLogLog *sketch = into;
+    const HyperLogLog *other = from;
+    if (other->registers) {
+        if (!sketch->registers)
+            switch_to_registers(sketch);
+        merge_registers(sketch->registers, other->registers);
+    }
+    for (uint32_t i = 0; i < other->capacity; i++)
+        if (other->marks[i])
+            add_mark(sketch, other->marks[i]);
+}
+
+static void save_marks(const HyperLogLog *sketch, Bytes *out) {
+    int64_t *marks = reallocate(NULL, sketch->mark_count, sizeof *marks);
+    size_t count = 0;
+    for (uint32_t i = 0; i < sketch->capacity; i++)
+        if (sketch->marks[i])
+            marks[count++] = sketch->marks[i];
+    sort_integers(marks, count);
+    put_unsigned(out, count);
+    for (size_t i = 0; i < count; i++)
+        put_unsigned(out, (uint64_t)(marks[i] - (i ? marks[i - 1] : 0)));
+    free(marks);
+}
+
+static void save_hyperloglog(const void *state, Bytes *out) {
+    const HyperLogLog *sketch = state;
+    put_unsigned(out, sketch->registers != NULL);
+    if (sketch->registers)
+        put_text(out, (Text){(const char *)sketch->registers, REGISTERS});
+    else
+        save_marks(sketch, out);
+}
+
+static void load_marks(HyperLogLog *sketch, Decoder *in) {
+    uint32_t mark = 0;
+    for (size_t left = take_at_most(in, MAX_MARKS); left > 0; left--) {
+        mark += (uint32_t)take_at_most(in, UINT32_MAX - mark);
+        in->failed |= position_in(mark) == 0 || position_in(mark) > MAX_POSITION;
+        if (in->failed)
+            return;
+        add_mark(sketch, mark);
+    }
+}
+
+static void load_registers(HyperLogLog *sketch, Decoder *in) {
+    Text saved = take_text(in);
+    uint8_t greatest = 0;
+    for (size_t i = 0; i < saved.size; i++)
+        greatest = GREATER(greatest, (uint8_t)saved.data[i]);
+    in->failed |= saved.size != REGISTERS || greatest == 0 || greatest > MAX_REGISTER;
+    if (!in->failed)
+        sketch->registers = memcpy(allocate(REGISTERS), saved.data, REGISTERS);
+}
+
+static void load_hyperloglog(void *state, Decoder *in) {
+    if (take_at_most(in, 1))
+        load_registers(state, in);
+    else
+        load_marks(state, in);
+}
+
+static void release_hyperloglog(void *state) {
+    HyperLogLog *sketch = state;
+    free(sketch->registers);
+    free(sketch->marks);
+}
+
+const Accumulator hyperloglog_accumulator = {
+    .name = "hyperloglog",
+    .size = sizeof(HyperLogLog),
+    .arguments = {ARGUMENT_KEY},
+    .add = add_to_hyperloglog,
+    .merge = merge_hyperloglog,
+    .save = save_hyperloglog,
+    .load = load_hyperloglog,
+    .release = release_hyperloglog,
+};
+
+// What the empty registers weigh, if they are the share x < 1 of all: REGISTERS (x + x^2 + 2 x^4 + 4 x^8 + ...).
+static Magnitude weight_of_empty(uint64_t empty) {
+    Magnitude power = (Magnitude)empty << (FRACTION_BITS - INDEX_BITS), sum = power;
+    for (int doublings = 0; power > 0; doublings++) {
+        power = power * power >> FRACTION_BITS;
+        sum += power << doublings;
+    }
+    return sum * REGISTERS;
+}
+
+// REGISTERS^2 / (2 log 2), over the weight of all registers. One that holds k > 0 weighs 2^-k.
+static Coefficient estimate(const uint8_t *registers) {
+    static const uint64_t inverse_of_2_log_2 = 831657068615270155; // times 2^FRACTION_BITS
+    Magnitude weight = 0;
+    uint64_t empty = 0;
+    for (size_t i = 0; i < REGISTERS; i++) {
+        empty += registers[i] == 0;
+        weight += (uint64_t)(registers[i] != 0) << (FRACTION_BITS - registers[i]);
+    }
+    weight += weight_of_empty(empty);
+    return (Coefficient)(((Magnitude)inverse_of_2_log_2 * REGISTERS * REGISTERS + weight / 2) / weight);
+}
+
+Value finish_approx_count_distinct(void *state, Finishing *finishing) {
+    const HyperLogLog *sketch = state;
+    Coefficient count = sketch->registers ? estimate(sketch->registers) : sketch->mark_count;
+    return value_of_decimal((Decimal){count, 0}, finishing->arena);
+}
