@@ -48,7 +48,7 @@ static Span grid_around(const Duration *slide, Instant reading) {
         int64_t first = (int64_t)floor_to(month_of(reading), slide->months);
         return (Span){month_reading(first), month_reading(first + slide->months)};
     }
-    Instant origin = is_multiple(slide->length, WEEK) ? FIRST_MONDAY : 0;
+    Instant origin = !is_short(slide) && is_multiple(slide->length, WEEK) ? FIRST_MONDAY : 0;
     Instant start = origin + floor_to(reading - origin, slide->length);
     return (Span){start, start + slide->length};
 }
@@ -88,6 +88,8 @@ static Instant short_advance(Instant slide, Instant instant, Instant count) {
 
 // The latest start at or before an instant, and the earliest one after it.
 static Span starts_around(const Duration *slide, Instant instant) {
+    if (zone_is_utc())
+        return grid_around(slide, instant);
     if (!is_short(slide)) {
         Span readings = grid_around(slide, zone_highest_reading(instant));
         return (Span){first_time_reading(readings.start), first_time_reading(readings.end)};
@@ -166,7 +168,7 @@ static bool ends_are_starts(const Calendar *calendar) {
     if (tumbles(calendar) || ends_by_count(calendar))
         return true;
     if (length->months)
-        return is_multiple(DAY, slide->length);
+        return slide->months ? length->months % slide->months == 0 : is_multiple(DAY, slide->length);
     return !slide->months && is_multiple(length->length, DAY) && is_multiple(length->length, slide->length);
 }
 

@@ -49,21 +49,21 @@ static Text take(const char **at, size_t size) {
 
 static const char *read_part(const char **at, Total *total) {
     if (**at == '-')
-        return "a duration cannot be negative";
+        return "is negative; a duration is 0 or more";
     Text number = take(at, strspn(*at, "0123456789."));
     Text word = take(at, strcspn(*at, "0123456789. "));
     Decimal amount;
     if (number.size > LONGEST_NUMBER)
-        return "the number has too many digits";
+        return "has too many digits";
     if (decimal_parse(number, &amount) != DECIMAL_OK)
-        return "a duration is a number and one of the units " UNITS_HINT;
+        return "is not a duration: give a number and one of the units " UNITS_HINT;
     if (word.size == 0)
-        return amount.coefficient == 0 ? NULL : "a number needs a unit: " UNITS_HINT;
+        return amount.coefficient == 0 ? NULL : "needs a unit: " UNITS_HINT;
     if (text_equal(word, text_of("M")))
-        return "M could mean two things: write m for minutes or mo for months";
+        return "is ambiguous: write m for minutes or mo for months";
     const Unit *unit = find_unit(word);
     if (!unit)
-        return "unknown unit; use " UNITS_HINT;
+        return "has an unknown unit; use " UNITS_HINT;
     total->nanoseconds = decimal_add(total->nanoseconds, decimal_multiply(amount, decimal_of(unit->nanoseconds)));
     total->months = decimal_add(total->months, decimal_multiply(amount, decimal_of(unit->months)));
     return NULL;
@@ -75,15 +75,15 @@ static bool exceeds(Decimal number, Coefficient limit) {
 
 static const char *total_to_duration(Total total, Duration *out) {
     if (total.months.coefficient && total.nanoseconds.coefficient)
-        return "months and years vary in length, so they cannot be mixed with other units; write it in days";
+        return "has months or years, which vary in length, mixed with other units; write it in days";
     if (exceeds(total.months, (Coefficient)MOST_YEARS * 12) || exceeds(total.nanoseconds, 365 * DAY * MOST_YEARS))
-        return "a duration can be at most 1,000 years";
+        return "is too long: a duration is at most 1,000 years";
     int64_t months;
     if (!decimal_to_integer(total.months, &months))
-        return "months vary in length, so they must be whole; write it in days";
+        return "is not a whole number of months, which vary in length; write it in days";
     Coefficient length;
     if (!decimal_scaled(total.nanoseconds, 0, &length) || exceeds(total.nanoseconds, length))
-        return "a duration must be a whole number of nanoseconds";
+        return "is not a whole number of nanoseconds";
     *out = (Duration){length + (months / 12 * 365 + months % 12 * 30) * DAY, (int32_t)months};
     return NULL;
 }

@@ -9,7 +9,8 @@ typedef struct {
     int32_t months; // not 0 for months and years, whose length on a calendar varies
 } Duration;
 
-// NULL on success, otherwise what is wrong and how to mend it. At most 1,000 years; months do not mix with other units.
+// NULL on success, otherwise a phrase to follow the quoted text: what is wrong, and how to mend it. At most 1,000
+// years; months do not mix with other units.
 const char *duration_parse(const char *text, Duration *out);
 
 // As duration_parse would read it, in the fewest units: "2m3s".

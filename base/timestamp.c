@@ -43,14 +43,12 @@ static inline bool read_usual_offset(Cursor rest, int *offset) {
     *offset = 0;
     if (rest.end - rest.at == 1)
         return *rest.at == 'Z';
-    uint64_t pairs;
-    if (rest.end - rest.at != 6 || (*rest.at != '+' && *rest.at != '-'))
+    bool is_west = take_byte(&rest, '-');
+    int hours, minutes;
+    if (!(is_west || take_byte(&rest, '+')) || rest.end - rest.at != 5 || !take_digits(&rest, 2, 2, &hours) ||
+        !take_byte(&rest, ':') || !take_digits(&rest, 2, 2, &minutes) || hours > 23 || minutes > 59)
         return false;
-    char word[8] = "00:00...";
-    memcpy(word, rest.at + 1, 5);
-    if (!match_word(word, "00:00...", &pairs) || pair_at(pairs, 0) > 23 || pair_at(pairs, 3) > 59)
-        return false;
-    *offset = (pair_at(pairs, 0) * 3600 + pair_at(pairs, 3) * 60) * (*rest.at == '-' ? -1 : 1);
+    *offset = (hours * 3600 + minutes * 60) * (is_west ? -1 : 1);
     return true;
 }
 

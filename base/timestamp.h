@@ -13,7 +13,7 @@ const char *timestamp_read_date(Text text, Instant *out);
 // A record's time, from the text of a string or a number. `format` is NULL, or has passed timestamp_check_format.
 const char *timestamp_read(Text text, const char *format, Instant *out);
 
-// NULL if `format` will do for --time-format, otherwise why not.
+// NULL if `format` will do for --time-format, otherwise a phrase of the same kind.
 const char *timestamp_check_format(const char *format);
 
 // RFC 3339 in the selected zone, without quotes, with a fraction only if there is one.

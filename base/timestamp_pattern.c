@@ -60,11 +60,11 @@ static const char *collect_directives(const char *pattern, uint64_t *seen) {
         char directive = next_directive(&pattern);
         const char *expansion = expansion_of(directive);
         if (directive == 'Z')
-            return "%Z is refused, since zone abbreviations are ambiguous; use %z, or spell it out and give --tz";
+            return "has %Z, but zone abbreviations are ambiguous; use %z, or put the letters themselves and give --tz";
         if (expansion)
             collect_directives(expansion, seen);
         else if (!directive || !strchr("%aAbBCdefGhHIjklmMpPsSuUVwWyYz", directive))
-            return "the pattern has an unknown directive; use those of strptime or %f, and %% for a percent sign";
+            return "has an unknown directive; use those of strptime or %f, and %% for a percent sign";
         *seen |= bit_of(directive);
     }
     return NULL;
@@ -76,14 +76,14 @@ const char *timestamp_check_pattern(const char *pattern) {
     if (error)
         return error;
     if (!seen)
-        return "it must be a strptime pattern such as %d/%m/%Y, or one of epoch_s, epoch_ms, epoch_us and epoch_ns";
+        return "is neither a strptime pattern such as %d/%m/%Y nor one of epoch_s, epoch_ms, epoch_us and epoch_ns";
     if (!has_any(seen, "YyGs"))
-        return "the pattern has no year, and aggr does not guess one; add %Y, and if the records lack a year, put "
+        return "has no year, and aggr does not guess one; add %Y, and if the records lack a year, put "
                "one in front of their time in -t";
     if (has_any(seen, "Il") && !has_any(seen, "pP"))
-        return "%I is an hour from 1 to 12, which needs %p for AM or PM; for 0 to 23 use %H";
+        return "has an hour from 1 to 12, which needs %p for AM or PM; for 0 to 23 use %H";
     if (has_any(seen, "G") != has_any(seen, "V"))
-        return "the ISO week %V and its year %G only make sense together";
+        return "has only one of the ISO week %V and its year %G, which go together";
     return NULL;
 }
 

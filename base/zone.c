@@ -131,6 +131,10 @@ static Chunk probe_chunk(uint32_t tag, int64_t first_second) {
     return chunk;
 }
 
+bool zone_is_utc(void) {
+    return !selected.is_local;
+}
+
 ZonePeriod zone_period(Instant instant) {
     if (!selected.is_local)
         return (ZonePeriod){{-ENDLESS, ENDLESS}, 0};

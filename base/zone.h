@@ -22,6 +22,9 @@ int32_t zone_offset(Instant instant);
 // gives the first. For one that the clock skips, it returns false and gives the instant of the jump.
 bool zone_resolve(Instant local, Instant *out);
 
+// Whether the local clock needs no looking up.
+bool zone_is_utc(void);
+
 // A stretch of time with one offset. The next one may have the same offset: only UTC is a single period.
 typedef struct {
     Span span;
