@@ -23,10 +23,12 @@ struct Expr {
     Text name;          // of a call, or the operator's usual spelling: "==" also for ===, "&&" also for `and`
     Expr **operands;
     size_t operand_count;
+    size_t height; // of the tree below it, which the parser limits since everything after it recurses
     Value literal;
     Path path;
     size_t input;
     Value (*evaluate)(const Expr *expr, Scope *scope); // set by binding
+    const struct Function *function;                   // likewise, for a call
 };
 
 typedef struct {
