@@ -295,8 +295,10 @@ static Expr *parse_primary(Parser *parser) {
         return parse_group(parser);
     if (token_is(lexer->token, "{"))
         return parse_object(parser);
-    lexer_expect(lexer, "[", "a field, a value or a function");
-    return parse_items(parser, node_operator(lexer, "array", start, NULL), "]", "a comma or ]");
+    if (lexer_accept(lexer, "["))
+        return parse_items(parser, node_operator(lexer, "array", start, NULL), "]", "a comma or ]");
+    lexer_unexpected(lexer, "a field, a value or a function");
+    return node_literal(lexer, start, NULL_VALUE);
 }
 
 // indexed = primary { step }

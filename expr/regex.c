@@ -6,9 +6,18 @@
 #include "base/utf8.h"
 #include "json/plain.h"
 
-enum { DEEPEST_GROUP = 32, ANCHOR_WEIGHT = 4, RANGE_CHARACTERS_PER_WEIGHT = 32 };
+enum { DEEPEST_GROUP = 32, MOST_ANCHORS_IN_A_ROW = 8, RANGE_CHARACTERS_PER_WEIGHT = 32 };
 
-#define TOO_LARGE "is too large a regular expression; lower its repetition counts, or split it in two"
+// What a part of a pattern costs regcomp().
+typedef struct {
+    size_t weight;
+    bool may_be_empty;
+    size_t anchors; // that it may pass while it matches nothing: each one in a row multiplies the work
+} Cost;
+
+static const Cost CHARACTER = {.weight = 1}, ANCHOR = {.weight = 4, .may_be_empty = true, .anchors = 1};
+
+static const char too_large[] = "is too large a regular expression; lower its repetition counts, or split it in two";
 
 typedef struct {
     const char *next, *end;
@@ -21,11 +30,11 @@ static char peek(const Translation *t, size_t ahead) {
     return t->next + ahead < t->end ? t->next[ahead] : '\0';
 }
 
-// Skips the rest of the pattern, and returns a weight of nothing.
-static size_t refuse(Translation *t, const char *why) {
+// Skips the rest of the pattern.
+static Cost refuse(Translation *t, const char *why) {
     t->fault = t->fault ?: why;
     t->next = t->end;
-    return 0;
+    return (Cost){0};
 }
 
 static uint32_t copy_character(Translation *t) {
@@ -52,13 +61,13 @@ static bool is_negated_class(char letter) {
     return letter == 'D' || letter == 'W' || letter == 'S';
 }
 
-static size_t translate_escape(Translation *t) {
+static Cost translate_escape(Translation *t) {
     char letter = peek(t, 1), lower = (char)(letter | 0x20);
     const char *members = members_of(is_negated_class(letter) ? lower : letter);
     if (members) {
         bytes_format(t->out, "[%s%s]", is_negated_class(letter) ? "^" : "", members);
         t->next += 2;
-        return 1;
+        return CHARACTER;
     }
     if (is_digit(letter))
         return refuse(t, "has a back-reference, which is not supported; compare two capture() calls instead");
@@ -66,7 +75,7 @@ static size_t translate_escape(Translation *t) {
         return refuse(t, "has an unknown escape; those known are \\d \\w \\s \\b, their capitals, and \\t \\n \\r");
     copy_character(t);
     copy_character(t);
-    return strchr("bB<>`'", letter) ? ANCHOR_WEIGHT : 1;
+    return strchr("bB<>`'", letter) ? ANCHOR : CHARACTER;
 }
 
 // Between brackets POSIX has no escapes, and a backslash is itself. That holds here too, but for those that can hardly
@@ -88,10 +97,10 @@ static void translate_member_escape(Translation *t) {
 }
 
 // Without a collation order, regcomp() knows only ranges of ASCII. The rest of one is written out.
-static size_t translate_member(Translation *t) {
+static Cost translate_member(Translation *t) {
     uint32_t first = copy_character(t);
     if (peek(t, 0) != '-' || (unsigned char)peek(t, 1) < 0x80)
-        return 0;
+        return (Cost){0};
     t->next++;
     uint32_t last = utf8_next(&t->next, t->end);
     if (last < first)
@@ -103,7 +112,7 @@ static size_t translate_member(Translation *t) {
         if (character < 0xD800 || character > 0xDFFF)
             bytes_append(t->out, encoded, utf8_encode(character, encoded));
     }
-    return (last - first) / RANGE_CHARACTERS_PER_WEIGHT;
+    return (Cost){.weight = (last - first) / RANGE_CHARACTERS_PER_WEIGHT};
 }
 
 // [:alpha:], [.-.] or [=e=]
@@ -114,7 +123,7 @@ static void copy_named_class(Translation *t) {
     t->next = end;
 }
 
-static size_t translate_brackets(Translation *t) {
+static Cost translate_brackets(Translation *t) {
     size_t weight = 1;
     copy_character(t);
     if (peek(t, 0) == '^')
@@ -126,35 +135,36 @@ static size_t translate_brackets(Translation *t) {
         else if (*t->next == '[' && peek(t, 1) && strchr(":.=", peek(t, 1)))
             copy_named_class(t);
         else
-            weight += translate_member(t);
+            weight += translate_member(t).weight;
     }
     if (t->next == t->end)
         return refuse(t, "has a [ that is never closed; write \\[ for the character itself");
     copy_character(t);
-    return weight;
+    return (Cost){.weight = weight};
 }
 
-static size_t translate_sequence(Translation *t);
+static Cost translate_choice(Translation *t);
 
-static size_t translate_group(Translation *t) {
+static Cost translate_group(Translation *t) {
     if (peek(t, 1) == '?')
         return refuse(t, "has (?, which POSIX lacks; use a plain ( ), and lowercase() to ignore case");
     if (++t->depth > DEEPEST_GROUP)
         return refuse(t, "has groups nested over 32 deep; leave some out");
     copy_character(t);
-    size_t weight = translate_sequence(t) + 2;
+    Cost cost = translate_choice(t);
+    cost.weight += 2;
     if (t->next == t->end)
         return refuse(t, "has a ( that is never closed; write \\( for the character itself");
     copy_character(t);
     t->depth--;
-    return weight;
+    return cost;
 }
 
 static bool is_repetition(char c) {
     return c == '*' || c == '+' || c == '?' || c == '{';
 }
 
-static size_t translate_atom(Translation *t) {
+static Cost translate_atom(Translation *t) {
     switch (*t->next) {
     case '(':
         return translate_group(t);
@@ -167,21 +177,26 @@ static size_t translate_atom(Translation *t) {
     case '\b': // what a string literal makes of \b
         t->next++;
         bytes_append_string(t->out, "\\b");
-        return ANCHOR_WEIGHT;
+        return ANCHOR;
     default:
         if (is_repetition(*t->next))
             return refuse(t, "has a * + ? or { with nothing to repeat; put \\ before the character itself, and [^x]* "
                              "for a lazy .*?x");
         copy_character(t);
-        return t->next[-1] == '^' || t->next[-1] == '$' ? ANCHOR_WEIGHT : 1;
+        return t->next[-1] == '^' || t->next[-1] == '$' ? ANCHOR : CHARACTER;
     }
 }
 
-// Returns how many copies regcomp() makes of what is repeated.
-static size_t translate_repetition(Translation *t) {
+// regcomp() writes a repetition out as so many copies.
+static Cost repeated(Cost atom, size_t copies, bool optional) {
+    return (Cost){atom.weight * copies, atom.may_be_empty || optional, atom.anchors * copies};
+}
+
+static Cost translate_repetition(Translation *t, Cost atom) {
     uint32_t mark = copy_character(t);
     if (mark != '{')
-        return mark == '+' ? 2 : 1;
+        return repeated(atom, mark == '+' ? 2 : 1, mark != '+');
+    bool optional = peek(t, 0) == '0' || peek(t, 0) == ',';
     size_t count = 0, most = 0;
     while (is_digit(peek(t, 0)) || peek(t, 0) == ',') {
         uint32_t character = copy_character(t);
@@ -191,25 +206,43 @@ static size_t translate_repetition(Translation *t) {
     if (peek(t, 0) != '}')
         return refuse(t, "has a { that starts no count; write \\{ for the character itself");
     copy_character(t);
-    return most + 1;
+    return repeated(atom, most + 1, optional);
 }
 
-// Up to the end of the pattern, or of the group. Returns the weight.
-static size_t translate_sequence(Translation *t) {
-    size_t weight = 0;
-    while (t->next < t->end && !(*t->next == ')' && t->depth > 0)) {
-        size_t atom = translate_atom(t);
-        weight += is_repetition(peek(t, 0)) ? atom * translate_repetition(t) : atom;
-        if (weight > HEAVIEST_PATTERN)
-            return refuse(t, TOO_LARGE);
+// Up to a |, or the end of the group or the pattern.
+static Cost translate_sequence(Translation *t) {
+    Cost cost = {.may_be_empty = true};
+    while (t->next < t->end && *t->next != '|' && !(*t->next == ')' && t->depth > 0)) {
+        Cost piece = translate_atom(t);
+        if (is_repetition(peek(t, 0)))
+            piece = translate_repetition(t, piece);
+        cost.weight += piece.weight;
+        cost.may_be_empty &= piece.may_be_empty;
+        cost.anchors = piece.may_be_empty ? cost.anchors + piece.anchors : 0;
+        if (cost.weight > HEAVIEST_PATTERN || cost.anchors > MOST_ANCHORS_IN_A_ROW)
+            return refuse(t, too_large);
     }
-    return weight;
+    return cost;
+}
+
+static Cost translate_choice(Translation *t) {
+    Cost cost = {0};
+    for (;; copy_character(t)) {
+        Cost branch = translate_sequence(t);
+        cost.weight += branch.weight + 1;
+        cost.may_be_empty |= branch.may_be_empty;
+        cost.anchors += branch.may_be_empty ? branch.anchors : 0;
+        if (cost.weight > HEAVIEST_PATTERN)
+            return refuse(t, too_large);
+        if (peek(t, 0) != '|')
+            return cost;
+    }
 }
 
 const char *regex_translate(Bytes *out, Text pattern, size_t *weight) {
     if (memchr(pattern.data, '\0', pattern.size))
         return "holds \\u0000, which a regular expression cannot; use contains()";
     Translation translation = {.next = pattern.data, .end = pattern.data + pattern.size, .out = out};
-    *weight = translate_sequence(&translation);
+    *weight = translate_choice(&translation).weight;
     return translation.fault;
 }

@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# The scalar functions.
+# shellcheck disable=SC2016
+
+load helpers
+load evaluating
+
+@test "rounding" {
+    evaluates '{}' <<'END'
+[abs(-1.50), abs("2"), floor(-1.5), ceil(-1.5), ceil(1.01), to_integer(-1.9)] => [1.5,2,-2,-1,2,-1]
+[round(2.5), round(-2.5), round(-0.4), round(1.005, 2), round(1250, -2)] => [3,-3,0,1.01,1300]
+[round(1.5, 1e30), round(1.5, -1e30)] => [1.5,0]
+[decimal(12.5, 2), decimal("2.675", 2), decimal(1.5, 0), decimal(-0.001, 2)] => [12.50,2.68,2,0.00]
+decimal(12.5, 2) + 0 => 12.5
+END
+}
+
+@test "roots, logarithms and powers, also with Math." {
+    evaluates '{}' <<'END'
+[sqrt(2), sqrt(144), log(1), log(10)] => [1.414213562373095,12,0,2.3025850929940457]
+[pow(2, 100), pow(2, -2), pow(9, 0.5)] => [1267650600228229401496703205376,0.25,3]
+[sqrt(-1), log(0), pow(0, -1), pow(-8, 0.5)] => [null,null,null,null]
+[Math.abs(-1), Math.floor(1.5), Math.ceil(1.5), Math.round(1.25, 1)] => [1,1,2,1.3]
+[Math.sqrt(4), Math.log(1), Math.pow(2, 3)] => [2,0,8]
+END
+}
+
+@test "conversions" {
+    evaluates '{"n":19.90,"nan":NaN,"o":{"a": [1, "x"]}}' <<'END'
+[to_number(" 007 "), to_number("1e3"), to_number(n)] => [7,1000,19.9]
+[to_number("n/a"), to_number(""), to_number(true), to_number(o), to_number(nan)] => [null,null,null,null,null]
+[to_string(n), to_string(n * 2), to_string(true), to_string("x")] => ["19.90","39.8","true","x"]
+to_string(o) => "{\"a\":[1,\"x\"]}"
+[default(null, 1), default(false, 1), default(1, "n/a" + 1), default(null, null)] => [1,false,1,null]
+END
+    says_nothing
+}
+
+@test "null gives null" {
+    local name
+    evaluates '{}' < <(
+        for name in abs floor ceil sqrt log round to_number to_integer to_string length lowercase uppercase trim time env; do
+            lines "$name(null) => null"
+        done
+        for name in pow round decimal substring split contains starts_with ends_with matches capture; do
+            lines "[$name(null, 1), $name(1, null)] => [null,null]"
+        done
+        lines '[join(null, ""), replace(null, "a", "b"), replace_all("a", "a", null)] => [null,null,null]'
+    )
+    says_nothing
+}
+
+@test "an argument of the wrong kind is reported" {
+    local call
+    for call in 'abs(s)' 'to_integer(s)' 'round(1, 0.5)' 'decimal(1, 39)' 'pow(10, 10000)' 'length(true)' 'trim(list)' \
+        'join(s, ",")' 'substring(s, s)' 'time(s)'; do
+        evaluates '{"s":"n/a","list":[]}' 1 <<<"$call => null"
+        says '^aggr: stdin:1: '
+    done
+}
+
+@test "text is counted in characters" {
+    evaluates '{"s":"hé😀\u0000o"}' <<'END'
+[length(s), length(""), length([1, [2, 3]]), length({a: 1, b: 2, a: 3}), length(12.50)] => [5,0,2,2,5]
+[substring(s, 1, 3), substring(s, 3), substring(s, -1), substring(s, 0, -3)] => ["é😀","\u0000o","o","hé"]
+[substring(s, 3, 1), substring(s, 99), substring(s, -99, 1), substring(s, 4, 1e30)] => ["","","h","o"]
+split(s, "") => ["h","é","😀","\u0000","o"]
+END
+}
+
+@test "case and spaces outside ASCII" {
+    LC_ALL=C evaluates '{"s":"\u00a0\t Été Ωm \n"}' <<'END'
+trim(s) => "Été Ωm"
+s | trim | lowercase => "été ωm"
+s | trim | uppercase => "ÉTÉ ΩM"
+[trim("  "), trim("a")] => ["","a"]
+END
+}
+
+@test "splitting, joining and replacing take plain text" {
+    evaluates '{"path":"/a/\"b\"/","list":["x\ty",1.50,null,true,[1]]}' <<'END'
+split(path, "/") => ["","a","\"b\"",""]
+[split("a::b", "::"), split("", ","), split("", "")] => [["a","b"],[""],[]]
+[join(list, "-"), join([], "-")] => ["x\ty-1.50--true-[1]",""]
+[replace("a.a.a", ".", "$&"), replace_all("a.a.a", ".", "")] => ["a$&a.a","aaa"]
+[replace_all("aaa", "aa", "a"), replace_all("ab", "", "x"), replace("ab", "c", "x")] => ["aa","ab","ab"]
+END
+}
+
+@test "searching" {
+    evaluates '{"s":"a\u0000bc","status":503,"list":[1,"two",{"k":3}]}' <<'END'
+[contains(s, "bc"), contains(s, "cb"), contains(s, "")] => [true,false,true]
+[contains(list, "1"), contains(list, "tw"), contains(list, {k: 3.0})] => [true,false,true]
+[starts_with(s, "a"), starts_with("a", s), ends_with(s, "bc"), ends_with("c", s)] => [true,false,true,false]
+[starts_with(status, "5"), substring(status, 0, 1)] => [true,"5"]
+END
+}
+
+@test "regular expressions" {
+    evaluates '{"s":"GET /users/42?x=é-1","nul":"a\u0000b"}' <<'END'
+[matches(s, "^(GET|PUT) "), matches(s, "^users"), matches(s, "x=.-1$"), matches(nul, "b$")] => [true,false,true,true]
+[capture(s, "/(\d+)"), capture(s, "(\S+)\s"), capture(s, "\?(\w)"), capture(s, "(\D{3})\W")] => ["42","GET","x","GET"]
+[capture(s, "=([\w\-]+)"), capture("[a] b", "\[([^\]]*)"), capture("v1.2!", "([\d.]+)")] => ["é-1","a","1.2"]
+[capture(s, "POST (.*)"), capture(s, "(PUT)?GET"), capture(s, "GET"), capture(s, "GET()")] => [null,null,null,""]
+[matches(s, "\busers\b"), matches(s, "\buser\b"), matches("d", "\d")] => [true,false,false]
+[capture("да, yes", "([а-я]+)"), capture("Zürich!", "([A-ÿ]+)"), capture("é1", "([[:alpha:]])")] => ["да","Zürich","é"]
+END
+}
+
+@test "a pattern that is wrong or dangerous is refused" {
+    mistakes <<'END'
+matches(s, "(a") => never closed
+matches(s, "[a") => never closed
+matches(s, "a)") => closes nothing
+matches(s, "[z-a]") => not a POSIX
+matches(s, "(a)\1") => back-reference
+matches(s, "\p{L}") => unknown escape
+matches(s, "(?i)a") => lowercase
+matches(s, "a.*?b") => lazy
+capture(s, "((a{100}){100}){100}") => too large
+matches(s, "((((((((((((((a+)+)+)+)+)+)+)+)+)+)+)+)+)+)+") => too large
+matches(s, "(^|$){100}") => too large
+matches(s, "a{99999999999999999999}") => too large
+matches(s, "a\u0000") => contains
+END
+}
+
+@test "patterns may come from the data" {
+    seq 600 | sed 's/.*/{"s":"x&y","p":"^x&y$"}/' >in
+    lines '{"s":"a","p":"(a"}' >>in
+    try aggr -o 'n=count_if(matches(s, p)), fives=count_if(matches(s, "5y"))' in
+    gives 1 '{"n":600,"fives":60}'
+    says 'in:601: .*never closed'
+}
+
+@test "a long text is searched in one pass" {
+    local letters
+    letters=$(head -c 200000 /dev/zero | tr '\0' a)
+    evaluates "{\"s\":\"$letters\\u0000 b1\"}" <<'END'
+[matches(s, "[a-z]+x"), matches(s, "^b|x"), matches(s, "x|b\d$"), matches(s, "^a")] => [false,false,true,true]
+[capture(s, "(a+)x"), capture(s, " (b\d)")] => [null,"b1"]
+[length(split(s, "a")), length(replace_all(s, "a", "bc"))] => [200001,400004]
+END
+}
+
+@test "time gives exact seconds since the epoch" {
+    evaluates '{"t":"2024-05-01T12:00:00.000000001+02:00","ms":1714557600500}' <<'END'
+[time(t), time(ms), time("1969-12-31T23:59:59.5Z")] => [1714557600.000000001,1714557600.5,-0.5]
+END
+    try aggr --tz Asia/Tokyo -t t -w 1d -o 'day=window.start, s=first(time(t))' <<<'{"t":"2024-05-01 09:00"}'
+    gives 0 '{"day":"2024-05-01T00:00:00+09:00","s":1714521600}'
+}
+
+@test "now is the start of the run" {
+    local before
+    before=$(date +%s)
+    try aggr -o "n=count_distinct(now()), late_enough=now() >= $before, s=floor(now())" < <(seq 3)
+    same "$(jq -c "[.n, .late_enough, .s <= $(date +%s)]" <<<"$output")" '[1,true,true]'
+}
+
+@test "env gives text in valid UTF-8" {
+    PLACE='café "x"' TZ=Asia/Tokyo evaluates '{}' <<'END'
+[env("PLACE"), env("TZ"), env("NO_SUCH_VARIABLE"), env("PLACE\u0000")] => ["café \"x\"","Asia/Tokyo",null,null]
+END
+    PLACE=$'caf\xe9' evaluates '{}' 1 <<<'env("PLACE") => "caf�"'
+    says 'UTF-8'
+}
