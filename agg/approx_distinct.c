@@ -1,7 +1,7 @@
 // approx_count_distinct: HyperLogLog with 2^14 registers, whose standard error is 0.8%.
 //
 // A value becomes a *mark*: the first 26 bits of its hash, over the position of the first 1 among the other bits. Up to
-// 2,048 marks are kept as a set, whose size is the answer and all but exact. Past that they go into the registers,
+// 1,024 marks are kept as a set, whose size is the answer and all but exact. Past that they go into the registers,
 // which take as much memory as the set did. Either way the state follows from the set of values alone.
 //
 // The estimator is Ertl's, which needs no table of corrections. It is computed in fixed point, to be the same on every
@@ -19,14 +19,15 @@ enum {
     PREFIX_BITS = 26,
     POSITION_BITS = 6,
     MAX_POSITION = 64 - PREFIX_BITS + 1,
-    MAX_MARKS = 2048,
+    MAX_MARKS = 1024,
+    LEAST_WORTH_SETTLING = 32,
     FRACTION_BITS = 60,
 };
 
 typedef struct {
-    uint8_t *registers; // NULL while the marks serve
-    uint32_t *marks;    // a hash table, at most half full, with 0 in its empty slots
-    uint32_t mark_count, capacity;
+    uint8_t *registers;  // NULL while the marks serve
+    LIST(int64_t) marks; // appended to, and settled whenever they have doubled
+    size_t settled;      // so many at the start ascend and differ
 } HyperLogLog;
 
 static uint32_t mark_of(uint64_t hash) {
@@ -49,29 +50,22 @@ static void raise_register(uint8_t *registers, uint32_t mark) {
 
 static void switch_to_registers(HyperLogLog *sketch) {
     uint8_t *registers = allocate_zeroed(REGISTERS, 1);
-    for (uint32_t i = 0; i < sketch->capacity; i++)
-        if (sketch->marks[i])
-            raise_register(registers, sketch->marks[i]);
-    free(sketch->marks);
+    for (size_t i = 0; i < sketch->marks.count; i++)
+        raise_register(registers, (uint32_t)sketch->marks.items[i]);
+    free(sketch->marks.items);
     *sketch = (HyperLogLog){.registers = registers};
 }
 
-static uint32_t *find_slot(const HyperLogLog *sketch, uint32_t mark) {
-    for (uint64_t index = hash_for_table((Text){(const char *)&mark, sizeof mark});; index++) {
-        uint32_t *slot = &sketch->marks[index & (sketch->capacity - 1)];
-        if (*slot == 0 || *slot == mark)
-            return slot;
-    }
-}
-
-static void grow_marks(HyperLogLog *sketch) {
-    HyperLogLog old = *sketch;
-    sketch->capacity = GREATER(2 * old.capacity, 4);
-    sketch->marks = allocate_zeroed(sketch->capacity, sizeof *sketch->marks);
-    for (uint32_t i = 0; i < old.capacity; i++)
-        if (old.marks[i])
-            *find_slot(sketch, old.marks[i]) = old.marks[i];
-    free(old.marks);
+static void settle(HyperLogLog *sketch) {
+    int64_t *marks = sketch->marks.items;
+    sort_integers(marks, sketch->marks.count);
+    size_t count = 0;
+    for (size_t i = 0; i < sketch->marks.count; i++)
+        if (count == 0 || marks[i] != marks[count - 1])
+            marks[count++] = marks[i];
+    sketch->settled = sketch->marks.count = count;
+    if (count > MAX_MARKS)
+        switch_to_registers(sketch);
 }
 
 static void add_mark(HyperLogLog *sketch, uint32_t mark) {
@@ -79,13 +73,9 @@ static void add_mark(HyperLogLog *sketch, uint32_t mark) {
         raise_register(sketch->registers, mark);
         return;
     }
-    if (2 * sketch->mark_count == sketch->capacity && sketch->mark_count < MAX_MARKS)
-        grow_marks(sketch);
-    uint32_t *slot = find_slot(sketch, mark);
-    sketch->mark_count += *slot == 0;
-    *slot = mark;
-    if (sketch->mark_count > MAX_MARKS)
-        switch_to_registers(sketch);
+    LIST_ADD(sketch->marks, mark);
+    if (sketch->marks.count >= GREATER(2 * sketch->settled, LEAST_WORTH_SETTLING))
+        settle(sketch);
 }
 
 static int64_t add_to_hyperloglog(void *state, const Value *arguments, uint64_t ordinal) {
@@ -108,31 +98,28 @@ static void merge_hyperloglog(void *into, const void *from) {
             switch_to_registers(sketch);
         merge_registers(sketch->registers, other->registers);
     }
-    for (uint32_t i = 0; i < other->capacity; i++)
-        if (other->marks[i])
-            add_mark(sketch, other->marks[i]);
+    for (size_t i = 0; i < other->marks.count; i++)
+        add_mark(sketch, (uint32_t)other->marks.items[i]);
 }
 
-static void save_marks(const HyperLogLog *sketch, Bytes *out) {
-    int64_t *marks = reallocate(NULL, sketch->mark_count, sizeof *marks);
-    size_t count = 0;
-    for (uint32_t i = 0; i < sketch->capacity; i++)
-        if (sketch->marks[i])
-            marks[count++] = sketch->marks[i];
-    sort_integers(marks, count);
-    put_unsigned(out, count);
-    for (size_t i = 0; i < count; i++)
-        put_unsigned(out, (uint64_t)(marks[i] - (i ? marks[i - 1] : 0)));
-    free(marks);
+static void release_hyperloglog(void *state) {
+    HyperLogLog *sketch = state;
+    free(sketch->registers);
+    free(sketch->marks.items);
 }
 
 static void save_hyperloglog(const void *state, Bytes *out) {
-    const HyperLogLog *sketch = state;
-    put_unsigned(out, sketch->registers != NULL);
-    if (sketch->registers)
-        put_text(out, (Text){(const char *)sketch->registers, REGISTERS});
+    HyperLogLog copy = {0};
+    merge_hyperloglog(&copy, state);
+    settle(&copy);
+    put_unsigned(out, copy.registers != NULL);
+    if (copy.registers)
+        put_text(out, (Text){(const char *)copy.registers, REGISTERS});
     else
-        save_marks(sketch, out);
+        put_unsigned(out, copy.marks.count);
+    for (size_t i = 0; i < copy.marks.count; i++)
+        put_unsigned(out, (uint64_t)(copy.marks.items[i] - (i ? copy.marks.items[i - 1] : 0)));
+    release_hyperloglog(&copy);
 }
 
 static void load_marks(HyperLogLog *sketch, Decoder *in) {
@@ -161,12 +148,6 @@ static void load_hyperloglog(void *state, Decoder *in) {
         load_registers(state, in);
     else
         load_marks(state, in);
-}
-
-static void release_hyperloglog(void *state) {
-    HyperLogLog *sketch = state;
-    free(sketch->registers);
-    free(sketch->marks);
 }
 
 const Accumulator hyperloglog_accumulator = {
@@ -204,7 +185,8 @@ static Coefficient estimate(const uint8_t *registers) {
 }
 
 Value finish_approx_count_distinct(void *state, Finishing *finishing) {
-    const HyperLogLog *sketch = state;
-    Coefficient count = sketch->registers ? estimate(sketch->registers) : sketch->mark_count;
+    HyperLogLog *sketch = state;
+    settle(sketch);
+    Coefficient count = sketch->registers ? estimate(sketch->registers) : (Coefficient)sketch->marks.count;
     return value_of_decimal((Decimal){count, 0}, finishing->arena);
 }

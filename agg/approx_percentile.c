@@ -2,23 +2,29 @@
 // which differ between C libraries, a value is rounded to three digits: in steps of 1 from 100, of 2 from 200 and of 5
 // from 500. So round numbers stay as they are, and there are 350 buckets for each power of ten, of which only those in
 // use take memory. The least and greatest values are kept exactly, and no answer lies outside them.
+//
+// Keys wait in a list until they outnumber the buckets, and are then sorted and merged in. With many groups that is
+// several times as fast as a hash table in each, which misses the cache for nearly every record.
 #include "agg/families.h"
 #include "agg/rank.h"
-#include "base/hash.h"
 
 #include <stdlib.h>
 
 // A bucket's key orders as its value does: the sign, times (leading exponent + EXPONENT_BIAS) * 1000 + three digits.
 enum { EXPONENT_BIAS = 4 * DECIMAL_MAX_EXPONENT, MAX_KEY = 2 * EXPONENT_BIAS * 1000 };
 
-typedef struct {
-    int64_t key;
-    uint64_t count; // 0 in an empty slot
-} Bucket;
+enum { LEAST_WORTH_SETTLING = 64 };
 
 typedef struct {
-    Bucket *buckets; // a hash table, at most three quarters full
-    uint32_t used, capacity;
+    int64_t key;
+    uint64_t count;
+} Bucket;
+
+typedef LIST(Bucket) Buckets;
+
+typedef struct {
+    Buckets buckets; // by ascending key
+    LIST(int64_t) waiting;
     Decimal least, greatest;
 } Histogram;
 
@@ -43,36 +49,52 @@ static Decimal number_of(int64_t key) {
     return key ? (Decimal){key % 1000, (int32_t)(llabs(key) / 1000) - EXPONENT_BIAS - 2} : decimal_of(0);
 }
 
-static Bucket *find_bucket(const Histogram *histogram, int64_t key) {
-    for (uint64_t index = hash_for_table((Text){(const char *)&key, sizeof key});; index++) {
-        Bucket *bucket = &histogram->buckets[index & (histogram->capacity - 1)];
-        if (bucket->key == key || bucket->count == 0)
-            return bucket;
+static bool is_empty(const Histogram *histogram) {
+    return histogram->buckets.count + histogram->waiting.count == 0;
+}
+
+// The key must be no less than any before it.
+static void append_bucket(Buckets *buckets, Bucket bucket) {
+    Bucket *last = buckets->count ? &buckets->items[buckets->count - 1] : NULL;
+    if (last && last->key == bucket.key)
+        last->count = add_tallies(last->count, bucket.count);
+    else
+        LIST_ADD(*buckets, bucket);
+}
+
+static void merge_buckets(Buckets *buckets, const Buckets *others) {
+    if (others->count == 0)
+        return;
+    Buckets merged = {.capacity = buckets->count + others->count};
+    merged.items = reallocate(NULL, merged.capacity, sizeof(Bucket));
+    for (size_t i = 0, j = 0; i < buckets->count || j < others->count;) {
+        bool own = j == others->count || (i < buckets->count && buckets->items[i].key < others->items[j].key);
+        append_bucket(&merged, own ? buckets->items[i++] : others->items[j++]);
     }
+    free(buckets->items);
+    *buckets = (Buckets){reallocate(merged.items, merged.count, sizeof(Bucket)), merged.count, merged.count};
 }
 
-static void resize(Histogram *histogram, uint32_t capacity) {
-    Histogram old = *histogram;
-    histogram->capacity = capacity;
-    histogram->buckets = allocate_zeroed(capacity, sizeof(Bucket));
-    for (uint32_t i = 0; i < old.capacity; i++)
-        if (old.buckets[i].count)
-            *find_bucket(histogram, old.buckets[i].key) = old.buckets[i];
-    free(old.buckets);
+static void settle(Histogram *histogram) {
+    sort_integers(histogram->waiting.items, histogram->waiting.count);
+    Buckets fresh = {0};
+    for (size_t i = 0; i < histogram->waiting.count; i++)
+        append_bucket(&fresh, (Bucket){histogram->waiting.items[i], 1});
+    histogram->waiting.count = 0;
+    merge_buckets(&histogram->buckets, &fresh);
+    free(fresh.items);
 }
 
-static void count_in(Histogram *histogram, int64_t key, uint64_t count) {
-    if (UNLIKELY(histogram->used >= histogram->capacity / 4 * 3))
-        resize(histogram, GREATER(2 * histogram->capacity, 4));
-    Bucket *bucket = find_bucket(histogram, key);
-    histogram->used += bucket->count == 0;
-    *bucket = (Bucket){key, add_tallies(bucket->count, count)};
+static void add_key(Histogram *histogram, int64_t key) {
+    LIST_ADD(histogram->waiting, key);
+    if (histogram->waiting.count >= GREATER(2 * histogram->buckets.count, LEAST_WORTH_SETTLING))
+        settle(histogram);
 }
 
 static inline void widen(Histogram *histogram, Decimal least, Decimal greatest) {
-    if (histogram->used == 0 || decimal_compare_inline(least, histogram->least) < 0)
+    if (is_empty(histogram) || decimal_compare_inline(least, histogram->least) < 0)
         histogram->least = least;
-    if (histogram->used == 0 || decimal_compare_inline(greatest, histogram->greatest) > 0)
+    if (is_empty(histogram) || decimal_compare_inline(greatest, histogram->greatest) > 0)
         histogram->greatest = greatest;
 }
 
@@ -82,67 +104,58 @@ static int64_t add_to_histogram(void *state, const Value *arguments, uint64_t or
         return 0;
     Decimal number = value_decimal(arguments[0]);
     widen(state, number, number);
-    count_in(state, key_of(number), 1);
+    add_key(state, key_of(number));
     return 0;
 }
 
 static void merge_histogram(void *into, const void *from) {
     Histogram *histogram = into;
     const Histogram *other = from;
-    if (other->used == 0)
+    if (is_empty(other))
         return;
     widen(histogram, other->least, other->greatest);
-    // Keys come in the order of their hashes, and would crowd into one end of a smaller table.
-    if (histogram->capacity < other->capacity)
-        resize(histogram, other->capacity);
-    for (uint32_t i = 0; i < other->capacity; i++)
-        if (other->buckets[i].count)
-            count_in(histogram, other->buckets[i].key, other->buckets[i].count);
+    merge_buckets(&histogram->buckets, &other->buckets);
+    for (size_t i = 0; i < other->waiting.count; i++)
+        add_key(histogram, other->waiting.items[i]);
 }
 
-// The caller frees the array.
-static int64_t *sorted_keys(const Histogram *histogram) {
-    int64_t *keys = reallocate(NULL, histogram->used, sizeof *keys);
-    size_t count = 0;
-    for (uint32_t i = 0; i < histogram->capacity; i++)
-        if (histogram->buckets[i].count)
-            keys[count++] = histogram->buckets[i].key;
-    sort_integers(keys, count);
-    return keys;
+static void release_histogram(void *state) {
+    Histogram *histogram = state;
+    free(histogram->buckets.items);
+    free(histogram->waiting.items);
 }
 
 static void save_histogram(const void *state, Bytes *out) {
-    const Histogram *histogram = state;
-    put_unsigned(out, histogram->used);
-    if (histogram->used == 0)
-        return;
-    decimal_save(out, histogram->least);
-    decimal_save(out, histogram->greatest);
-    int64_t *keys = sorted_keys(histogram);
-    for (size_t i = 0; i < histogram->used; i++) {
-        put_signed(out, keys[i] - (i ? keys[i - 1] : 0));
-        put_unsigned(out, find_bucket(histogram, keys[i])->count);
+    Histogram copy = {0};
+    merge_histogram(&copy, state);
+    settle(&copy);
+    put_unsigned(out, copy.buckets.count);
+    if (!is_empty(&copy)) {
+        decimal_save(out, copy.least);
+        decimal_save(out, copy.greatest);
     }
-    free(keys);
+    const Bucket *buckets = copy.buckets.items;
+    for (size_t i = 0; i < copy.buckets.count; i++) {
+        put_signed(out, buckets[i].key - (i ? buckets[i - 1].key : 0));
+        put_unsigned(out, buckets[i].count);
+    }
+    release_histogram(&copy);
 }
 
 static void load_histogram(void *state, Decoder *in) {
     Histogram *histogram = state;
-    size_t used = take_count(in);
-    if (used == 0)
+    size_t count = take_count(in);
+    if (count == 0)
         return;
     histogram->least = decimal_load(in);
     histogram->greatest = decimal_load(in);
-    for (int64_t key = 0; used > 0 && !in->failed; used--) {
-        key += (int64_t)take_within(in, 2 * (Coefficient)MAX_KEY);
-        uint64_t count = take_tally(in);
-        in->failed |= llabs(key) > MAX_KEY || count == 0;
-        count_in(histogram, key, count);
+    Bucket bucket = {0};
+    for (size_t i = 0; i < count && !in->failed; i++) {
+        int64_t step = (int64_t)take_within(in, 2 * (Coefficient)MAX_KEY);
+        bucket = (Bucket){bucket.key + step, take_tally(in)};
+        in->failed |= (i > 0 && step <= 0) || llabs(bucket.key) > MAX_KEY || bucket.count == 0;
+        append_bucket(&histogram->buckets, bucket);
     }
-}
-
-static void release_histogram(void *state) {
-    free(((Histogram *)state)->buckets);
 }
 
 const Accumulator histogram_accumulator = {
@@ -156,28 +169,27 @@ const Accumulator histogram_accumulator = {
     .release = release_histogram,
 };
 
-static Decimal number_at(const Histogram *histogram, const int64_t *keys, uint64_t total, uint64_t rank) {
+static Decimal number_at(const Histogram *histogram, uint64_t total, uint64_t rank) {
     if (rank == 0 || rank + 1 >= total)
         return rank == 0 ? histogram->least : histogram->greatest;
-    for (uint64_t count; rank >= (count = find_bucket(histogram, *keys)->count); keys++)
-        rank -= count;
-    Decimal number = number_of(*keys);
+    const Bucket *bucket = histogram->buckets.items;
+    for (; rank >= bucket->count; bucket++)
+        rank -= bucket->count;
+    Decimal number = number_of(bucket->key);
     if (decimal_compare(number, histogram->least) < 0)
         return histogram->least;
     return decimal_compare(number, histogram->greatest) > 0 ? histogram->greatest : number;
 }
 
 Value finish_approx_percentile(void *state, Finishing *finishing) {
-    const Histogram *histogram = state;
-    uint64_t total = 0;
-    for (uint32_t i = 0; i < histogram->capacity; i++)
-        total = add_tallies(total, histogram->buckets[i].count);
-    if (total == 0)
+    Histogram *histogram = state;
+    if (is_empty(histogram))
         return NULL_VALUE;
+    settle(histogram);
+    uint64_t total = 0;
+    for (size_t i = 0; i < histogram->buckets.count; i++)
+        total = add_tallies(total, histogram->buckets.items[i].count);
     Rank rank = rank_of_percent(finishing->parameter, total);
-    int64_t *keys = sorted_keys(histogram);
-    Decimal below = number_at(histogram, keys, total, rank.below);
-    Decimal above = number_at(histogram, keys, total, rank.below + 1);
-    free(keys);
+    Decimal below = number_at(histogram, total, rank.below), above = number_at(histogram, total, rank.below + 1);
     return value_of_decimal(decimal_reduce(rank_interpolate(rank, below, above)), finishing->arena);
 }

@@ -1,5 +1,5 @@
 // With a hash table in each of a thousand groups, nearly every record would miss the cache. So keys are only appended
-// to a log, and repeats are removed whenever it has doubled, through a table that lives just for that long and stays
+// to a log, and repeats are removed whenever it has tripled, through a table that lives just for that long and stays
 // in the cache. Each key is hashed about twice, and between times takes one byte more than its text.
 //
 // entry = (size: 1 byte | LONG_KEY, size: 8 bytes), key, Tally?
@@ -10,13 +10,18 @@
 
 #include <stdlib.h>
 
-enum { LONG_KEY = 255, LEAST_WORTH_SETTLING = 512 };
+enum { LONG_KEY = 255, LEAST_WORTH_SETTLING = 512, BATCH = 32 };
 
-// A slot of the table has the offset of an entry, plus 1, under the high bits of its hash.
+// A slot has the offset of an entry, plus 1, under the high bits of its hash.
+typedef struct {
+    uint64_t *slots;
+    size_t mask;
+} Table;
+
 #define OFFSET_MASK (((uint64_t)1 << 48) - 1)
 
-static void settle_if_doubled(KeyLog *log) {
-    if (UNLIKELY(log->entries.size > 2 * log->settled_size + LEAST_WORTH_SETTLING))
+static void settle_if_tripled(KeyLog *log) {
+    if (UNLIKELY(log->entries.size > 3 * log->settled_size + LEAST_WORTH_SETTLING))
         key_log_settle(log);
 }
 
@@ -31,7 +36,7 @@ void key_log_add(KeyLog *log, Text key, const Tally *tally) {
         log->has_tallies = true;
     }
     log->count++;
-    settle_if_doubled(log);
+    settle_if_tripled(log);
 }
 
 void key_log_merge(KeyLog *log, const KeyLog *other) {
@@ -42,7 +47,7 @@ void key_log_merge(KeyLog *log, const KeyLog *other) {
     bytes_append(&log->entries, other->entries.data, other->entries.size);
     log->count += other->count;
     log->has_tallies = other->has_tallies;
-    settle_if_doubled(log);
+    settle_if_tripled(log);
 }
 
 static Text key_at(const char *entry) {
@@ -72,38 +77,56 @@ static void absorb_tally(KeyLog *log, size_t offset, Tally other) {
 }
 
 // The slot that has the key, or the empty one where it belongs.
-static uint64_t *find_slot(const KeyLog *log, uint64_t *slots, size_t mask, Text key, uint64_t hash) {
+static uint64_t *find_slot(const KeyLog *log, Table table, Text key, uint64_t hash) {
     for (size_t index = hash;; index++) {
-        uint64_t *slot = &slots[index & mask];
+        uint64_t *slot = &table.slots[index & table.mask];
         if (!*slot ||
             ((*slot ^ hash) <= OFFSET_MASK && text_equal(key, key_at(log->entries.data + (*slot & OFFSET_MASK) - 1))))
             return slot;
     }
 }
 
+// Moves an entry down to the end of the settled ones, unless its key is among them.
+static void settle_entry(KeyLog *log, Table table, const char *entry, uint64_t hash) {
+    Text key = key_at(entry);
+    uint64_t *slot = find_slot(log, table, key, hash);
+    if (*slot) {
+        log->count--;
+        if (log->has_tallies)
+            absorb_tally(log, (*slot & OFFSET_MASK) - 1, tally_after(key));
+        return;
+    }
+    *slot = (hash & ~OFFSET_MASK) | (log->settled_size + 1);
+    char *place = log->entries.data + log->settled_size;
+    size_t size = (size_t)(entry_after(log, key) - entry);
+    if (place != entry)
+        memmove(place, entry, size);
+    log->settled_size += size;
+}
+
+// Entries are hashed a batch ahead, so that the slots of a table too large for the cache are fetched side by side.
 void key_log_settle(KeyLog *log) {
     if (log->settled_size == log->entries.size)
         return;
-    size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count)), size = 0;
-    uint64_t *slots = allocate_zeroed(capacity, sizeof *slots);
-    char *start = log->entries.data;
-    for (const char *entry = start, *next, *end = start + log->entries.size; entry < end; entry = next) {
-        Text key = key_at(entry);
-        next = entry_after(log, key);
-        uint64_t hash = hash_for_table(key), *slot = find_slot(log, slots, capacity - 1, key, hash);
-        if (*slot) {
-            log->count--;
-            if (log->has_tallies)
-                absorb_tally(log, (*slot & OFFSET_MASK) - 1, tally_after(key));
-            continue;
+    size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count));
+    Table table = {allocate_zeroed(capacity, sizeof(uint64_t)), capacity - 1};
+    log->settled_size = 0;
+    const char *next = log->entries.data;
+    for (size_t left = log->count, batch; (batch = LESSER(left, BATCH)) > 0; left -= batch) {
+        const char *entries[BATCH];
+        uint64_t hashes[BATCH];
+        for (size_t i = 0; i < batch; i++) {
+            Text key = key_at(next);
+            entries[i] = next;
+            hashes[i] = hash_for_table(key);
+            __builtin_prefetch(&table.slots[hashes[i] & table.mask]);
+            next = entry_after(log, key);
         }
-        *slot = (hash & ~OFFSET_MASK) | (size + 1);
-        if (start + size != entry)
-            memmove(start + size, entry, (size_t)(next - entry));
-        size += (size_t)(next - entry);
+        for (size_t i = 0; i < batch; i++)
+            settle_entry(log, table, entries[i], hashes[i]);
     }
-    log->entries.size = log->settled_size = size;
-    free(slots);
+    log->entries.size = log->settled_size;
+    free(table.slots);
 }
 
 KeyEntry *key_log_entries(const KeyLog *log) {

@@ -13,14 +13,13 @@ typedef struct {
     LIST(Decimal) unpacked;
 } Sample;
 
-static inline bool pack(Decimal number, int64_t *out) {
-    Magnitude magnitude = decimal_magnitude(number);
-    int digits = count_digits(magnitude), leading = number.exponent + digits - 1;
+static inline bool pack(int64_t coefficient, int exponent, int64_t *out) {
+    uint64_t magnitude = coefficient < 0 ? -(uint64_t)coefficient : (uint64_t)coefficient;
+    int digits = count_digits(magnitude), leading = exponent + digits - 1;
     if (UNLIKELY(digits > PACKED_DIGITS || abs(leading) > MAX_PACKED_EXPONENT))
         return false;
     int64_t padded = (int64_t)magnitude * (int64_t)powers_of_ten[PACKED_DIGITS - digits];
-    int64_t packed = (int64_t)(leading + MAX_PACKED_EXPONENT) << DIGIT_BITS | padded;
-    *out = packed * ORDER_OF(number.coefficient, 0);
+    *out = ((int64_t)(leading + MAX_PACKED_EXPONENT) << DIGIT_BITS | padded) * ORDER_OF(coefficient, 0);
     return true;
 }
 
@@ -30,9 +29,10 @@ static Decimal unpack(int64_t packed) {
     return (Decimal){packed < 0 ? -padded : padded, leading + 1 - PACKED_DIGITS};
 }
 
-static inline void add_number(Sample *sample, Decimal number) {
+static void add_number(Sample *sample, Decimal number) {
+    number = decimal_reduce(number);
     int64_t packed;
-    if (LIKELY(pack(number, &packed)) || pack(decimal_reduce(number), &packed))
+    if (decimal_is_small(number) && pack((int64_t)number.coefficient, number.exponent, &packed))
         LIST_ADD(sample->packed, packed);
     else
         LIST_ADD(sample->unpacked, number);
@@ -40,8 +40,12 @@ static inline void add_number(Sample *sample, Decimal number) {
 
 static int64_t add_to_sample(void *state, const Value *arguments, uint64_t ordinal) {
     (void)ordinal;
-    if (!value_is_null(arguments[0]))
-        add_number(state, value_decimal(arguments[0]));
+    Sample *sample = state;
+    int64_t packed;
+    if (LIKELY(arguments->kind == VALUE_SMALL && pack(arguments->coefficient, (int)arguments->size, &packed)))
+        LIST_ADD(sample->packed, packed);
+    else if (!value_is_null(*arguments))
+        add_number(sample, value_decimal(*arguments));
     return 0;
 }
 

@@ -12,17 +12,12 @@ __attribute__((noinline)) static int64_t add_any_to_sum(Decimal *sum, const Valu
     return 0;
 }
 
-// The hottest function of the program. It scales even by 1, so that 19.9, 19.99 and 20 all take the same branches.
+// The hottest function of the program.
 static int64_t add_to_sum(void *state, const Value *arguments, uint64_t ordinal) {
     (void)ordinal;
-    Decimal *sum = state;
-    uint64_t shift = (uint64_t)((int64_t)arguments->size - sum->exponent);
-    // Under 2^125 the sum has room for any such product within 38 digits.
-    bool has_room = (uint64_t)(sum->coefficient >> 125) + 1 <= 1;
-    if (UNLIKELY(arguments->kind != VALUE_SMALL || shift > DECIMAL_SMALL_DIGITS || !has_room))
-        return add_any_to_sum(sum, arguments);
-    sum->coefficient += (Coefficient)arguments->coefficient * (int64_t)powers_of_ten[shift];
-    return 0;
+    if (LIKELY(arguments->kind == VALUE_SMALL && decimal_try_add_small(state, arguments->coefficient, arguments->size)))
+        return 0;
+    return add_any_to_sum(state, arguments);
 }
 
 static void merge_sum(void *into, const void *from) {

@@ -66,10 +66,14 @@ static int64_t add_to_moments(void *state, const Value *arguments, uint64_t ordi
     if (value_is_null(arguments[0]))
         return 0;
     Moments *moments = state;
-    Decimal number = value_decimal(arguments[0]);
+    Value x = arguments[0];
+    int64_t square;
     moments->count++;
-    add_exactly(&moments->values, number);
-    add_square(&moments->squares, number);
+    if (x.kind != VALUE_SMALL || !decimal_try_add_small(&moments->values.recent, x.coefficient, x.size))
+        add_exactly(&moments->values, value_decimal(x));
+    if (x.kind != VALUE_SMALL || __builtin_mul_overflow(x.coefficient, x.coefficient, &square) ||
+        !decimal_try_add_small(&moments->squares.recent, square, 2 * (int64_t)x.size))
+        add_square(&moments->squares, value_decimal(x));
     return 0;
 }
 

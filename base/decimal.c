@@ -13,7 +13,12 @@
 #define E36 (E9 * E9 * E9 * E9)
 
 const Coefficient powers_of_ten[] = {
-    NINE_POWERS_FROM(1), NINE_POWERS_FROM(E9), NINE_POWERS_FROM(E9 *E9), NINE_POWERS_FROM(E9 *E9 *E9), E36, E36 * 10,
+    NINE_POWERS_FROM((Coefficient)1),
+    NINE_POWERS_FROM(E9),
+    NINE_POWERS_FROM(E9 *E9),
+    NINE_POWERS_FROM(E9 *E9 *E9),
+    E36,
+    E36 * 10,
     E36 * 100,
 };
 

@@ -109,6 +109,17 @@ Decimal decimal_reduce(Decimal number);
 // Adds without rounding and keeps the lesser exponent, or changes nothing and gives false.
 bool decimal_try_add(Decimal *sum, Decimal number);
 
+// The same in a few instructions, where the sum's exponent is already the lesser and it is far from full. It scales
+// even by 1, so that 19.9, 19.99 and 20 all take the same branches.
+static inline bool decimal_try_add_small(Decimal *sum, int64_t coefficient, int64_t exponent) {
+    uint64_t shift = (uint64_t)(exponent - sum->exponent);
+    bool has_room = (uint64_t)(sum->coefficient >> 125) + 1 <= 1; // under 2^125, any such product leaves it 38 digits
+    if (UNLIKELY(shift > DECIMAL_SMALL_DIGITS || !has_room))
+        return false;
+    sum->coefficient += (Coefficient)coefficient * (int64_t)powers_of_ten[shift];
+    return true;
+}
+
 // decimal_compare, with the usual case inline. That takes no branch on the exponents, which vary at random in data
 // such as 19.9, 19.99 and 20.
 static inline int decimal_compare_inline(Decimal a, Decimal b) {

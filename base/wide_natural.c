@@ -14,7 +14,7 @@ void natural_set(Natural *number, Magnitude magnitude) {
     number->size = 0;
     // Dividing 128 bits is slow, so each such division yields two limbs.
     while (magnitude > UINT64_MAX) {
-        Magnitude rest = magnitude / ((uint64_t)LIMB_BASE * LIMB_BASE);
+        Magnitude rest = magnitude / ((Magnitude)LIMB_BASE * LIMB_BASE);
         uint64_t pair = (uint64_t)(magnitude - rest * LIMB_BASE * LIMB_BASE);
         number->limbs[number->size++] = (uint32_t)(pair % LIMB_BASE);
         number->limbs[number->size++] = (uint32_t)(pair / LIMB_BASE);

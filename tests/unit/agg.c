@@ -112,8 +112,9 @@ static void choose_row(Trial *trial, const Aggregate *row) {
     arena_reset(&trial->arena);
     trial->row = row;
     trial->accumulator = row->accumulator;
-    trial->parameter = row->parameter == PARAMETER_PERCENT ? (Decimal){random_below(&trial->random, 201) * 5, -1}
-                                                           : decimal_of(1 + (int64_t)random_below(&trial->random, 5));
+    trial->parameter = row->parameter == PARAMETER_PERCENT
+                           ? (Decimal){(Coefficient)random_below(&trial->random, 201) * 5, -1}
+                           : decimal_of(1 + (int64_t)random_below(&trial->random, 5));
 }
 
 static void *new_state(const Trial *trial) {
@@ -356,9 +357,9 @@ static void measure_count_distinct(Trial *trial) {
                 continue;
             next_reading += next_reading / 2 + 1;
             double miss = fabs(finish_as_double(trial, state) - (double)count), error = miss / (double)count;
-            CHECK(count > 2048 ? error < 0.04 : miss <= 2, "off by %g at %" PRId64, miss, count);
-            squares += count > 2048 ? error * error : 0;
-            readings += count > 2048;
+            CHECK(count > 1024 ? error < 0.04 : miss <= 2, "off by %g at %" PRId64, miss, count);
+            squares += count > 1024 ? error * error : 0;
+            readings += count > 1024;
             worst = fmax(worst, error);
         }
         CHECK(saved(trial, state).size < 17000, "the sketch has grown");
