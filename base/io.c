@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool write_all(int fd, const void *data, size_t size) {
@@ -38,4 +39,27 @@ bool open_pipe(int ends[2]) {
 
 void set_nonblocking(int fd) {
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+static bool ends_in_half_a_line(const char *path, int appending) {
+    struct stat status;
+    if (fstat(appending, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return false;
+    char last = '\n';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        read_at(fd, &last, 1, status.st_size - 1);
+        close(fd);
+    }
+    return last != '\n';
+}
+
+int open_to_append(const char *path) {
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    return fd >= 0 && ends_in_half_a_line(path, fd) && !write_all(fd, "\n", 1) ? -1 : fd;
+}
+
+bool make_durable(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && (!S_ISREG(status.st_mode) || fsync(fd) == 0);
 }

@@ -14,3 +14,10 @@ ssize_t read_at(int fd, void *data, size_t size, off_t offset);
 bool open_pipe(int ends[2]);
 
 void set_nonblocking(int fd);
+
+// Opens a file of lines to add to. If a full disk or a crash left half a line at its end, that line is ended first, so
+// that it cannot spoil the next. -1 on failure, with errno set.
+int open_to_append(const char *path);
+
+// fsync, for what can be synced: a pipe or a terminal needs none. False on failure, with errno set.
+bool make_durable(int fd);

@@ -27,7 +27,7 @@ static size_t copy_harmless(const char **cursor, const char *end, char *out) {
     return utf8_encode(code_point, out);
 }
 
-static void write_message(const char *format, va_list arguments) {
+void report_list(const char *format, va_list arguments) {
     char message[LONGEST_MESSAGE];
     vsnprintf(message, sizeof message, format, arguments);
     char line[(LONGEST_MESSAGE + 2) * LONGEST_ESCAPE] = "aggr: ";
@@ -46,14 +46,14 @@ static void write_message(const char *format, va_list arguments) {
 void report(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_message(format, arguments);
+    report_list(format, arguments);
     va_end(arguments);
 }
 
 void fatal(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_message(format, arguments);
+    report_list(format, arguments);
     va_end(arguments);
     _exit(STATUS_FAILED);
 }

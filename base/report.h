@@ -3,10 +3,13 @@
 
 #include "base/bytes.h"
 
+#include <stdarg.h>
+
 enum { STATUS_OK = 0, STATUS_INCOMPLETE = 1, STATUS_FAILED = 2 };
 
 // Writes "aggr: MESSAGE" and a line end.
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+__attribute__((format(printf, 1, 0))) void report_list(const char *format, va_list arguments);
 
 // Reports and exits with STATUS_FAILED, from any thread. It allocates nothing.
 __attribute__((format(printf, 1, 2))) _Noreturn void fatal(const char *format, ...);

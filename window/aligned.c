@@ -292,14 +292,10 @@ static void list(Windows *windows, PlacedList *all) {
 static Buffer *restore(Windows *windows, Text key, Place place) {
     const Calendar *calendar = &windows->job->calendar;
     // The bounds are worked out again, since the zone's rules may have changed since they were saved.
-    if (((Aligned *)windows->own)->shared && !place.late) {
-        place.span = calendar_pane(calendar, place.span.start);
-    } else {
-        place.span.start = calendar_floor(calendar, place.span.start);
-        place.span.end = calendar_end(calendar, place.span.start);
-    }
-    if (!place.late && calendar_end(calendar, calendar_floor(calendar, place.span.start)) <= windows->clock.closed)
-        return NULL;
+    Instant start = calendar_floor(calendar, place.span.start), end = calendar_end(calendar, start);
+    place.late |= end <= windows->clock.closed;
+    bool is_piece = ((Aligned *)windows->own)->shared && !place.late;
+    place.span = is_piece ? calendar_pane(calendar, place.span.start) : (Span){start, end};
     return find_buffer(windows, find_pane(windows, place), key, table_hash(key));
 }
 

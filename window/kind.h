@@ -30,7 +30,7 @@ typedef struct {
     Place (*place_of)(const Windows *windows, const Buffer *buffer);
     void (*drop)(Windows *windows, Buffer *buffer); // after an early flush
     void (*list)(Windows *windows, PlacedList *all);
-    // The buffer that a loaded one belongs in, which may be new and empty. NULL if there can be no such place.
+    // The buffer that a loaded one belongs in, which may be new and empty.
     Buffer *(*restore)(Windows *windows, Text key, Place place);
 } Kind;
 

@@ -67,7 +67,7 @@ static bool restore(Windows *windows, Placed loaded) {
     Buffer *target = possible ? windows->kind->restore(windows, key, loaded.place) : NULL;
     if (target) {
         absorb(windows, target, loaded.buffer);
-        windows->has_late |= loaded.place.late;
+        windows->has_late |= windows->kind->place_of(windows, target).late;
     }
     windows->detector = NULL;
     buffer_free(job, &windows->buffers, loaded.buffer);
