@@ -19,8 +19,6 @@ bool cli_read_job(int argc, char **argv, Instant started, Job *job) {
     bool read = read_flags(argc, argv, &settings, job) && read_job_file(&settings, job) &&
                 read_values(&settings, job) && check_combinations(&settings, job) && compile_job(&settings, job);
     settings_free(&settings);
-    if (!read)
-        cli_free_job(job);
     return read;
 }
 
@@ -36,5 +34,4 @@ void cli_free_job(Job *job) {
     paths_free(&job->paths);
     paths_free(&job->row_paths);
     arena_free(&job->arena);
-    *job = (Job){0};
 }

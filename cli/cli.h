@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-// Reports any mistake and returns false, leaving nothing to free. For --help, --version and --completions it writes to
+// Reports any mistake and returns false; free the job either way. For --help, --version and --completions it writes to
 // standard output and exits. It also selects the time zone and the scanner, so call it before any thread starts.
 bool cli_read_job(int argc, char **argv, Instant started, Job *job);
 

@@ -1,12 +1,9 @@
 // Binds the job's expressions in the order in which a record meets them.
-#include "base/report.h"
 #include "cli/compiler.h"
 
 #include <stdlib.h>
 
 enum { DEFAULT_MAX_BUFFER = 10000 };
-
-static const char per_record[] = "but this is computed for each record; aggregate in -o, and filter rows with --having";
 
 static const Variable batch_variables[] = {
     {"currentValue", NULL, INPUT_CURRENT_VALUE},
@@ -14,9 +11,20 @@ static const Variable batch_variables[] = {
     {0},
 };
 
+static Claim refuse_aggregate(Binder *binder, Expr *expr, size_t *input, char **error) {
+    (void)binder;
+    (void)input;
+    if (!is_aggregate_call(expr))
+        return CLAIM_NONE;
+    *error = expr_error(expr, "this is an aggregate, but the option sees one record at a time; aggregates go in -o, "
+                              "and --having then picks among the rows");
+    return CLAIM_FAILED;
+}
+
 static bool bind_item(Job *job, const Item *item) {
+    Binder binder = binder_for(job, &job->paths, refuse_aggregate, NULL);
     char *error = NULL;
-    return bind_to_record(job, item->expr, per_record, &error) || refuse_with(item->setting, error);
+    return expr_bind(item->expr, &binder, &error) || refuse_with(item->setting, error);
 }
 
 static bool compile_each(Compiler *compiler) {
@@ -55,10 +63,6 @@ static bool compile_keys(Compiler *compiler) {
 static Claim claim_for_batch(Binder *binder, Expr *expr, size_t *input, char **error) {
     Compiler *compiler = binder->context;
     const Variable *variable = variable_named(expr, batch_variables);
-    if (is_aggregate_call(expr)) {
-        *error = expr_error(expr, "%s is an aggregate, %s", excerpt(expr->name).text, per_record);
-        return CLAIM_FAILED;
-    }
     if (variable && !compiler->job->batch.value) {
         *error = expr_error(expr, "%s is not known yet here; use it in --batch-expr, or write .%s for a field",
                             variable->first, variable->first);
@@ -69,7 +73,7 @@ static Claim claim_for_batch(Binder *binder, Expr *expr, size_t *input, char **e
         return CLAIM_INPUT;
     }
     if (expr->kind != EXPR_PATH)
-        return CLAIM_NONE;
+        return refuse_aggregate(binder, expr, input, error);
     if (!add_argument(compiler, expr, ARGUMENT_ANY, input, error))
         return CLAIM_FAILED;
     *input += INPUT_FIRST_ARGUMENT;
@@ -82,7 +86,7 @@ static bool compile_for_batch(Compiler *compiler, OptionId id, const Expr **out)
     Job *job = compiler->job;
     const Item *item = compiler->items[id].items;
     index_variables(item->expr, batch_variables, &job->arena);
-    Binder binder = {&job->arena, &job->paths, job->started, claim_for_batch, compiler};
+    Binder binder = binder_for(job, &job->paths, claim_for_batch, compiler);
     char *error = NULL;
     if (!expr_bind(item->expr, &binder, &error))
         return refuse_with(item->setting, error);

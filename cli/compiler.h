@@ -28,6 +28,16 @@ typedef struct {
     LIST(Meaning) argument_meanings; // one for each of the job's arguments
 } Compiler;
 
+static inline Binder binder_for(Job *job, Paths *paths, Claim (*claim)(Binder *, Expr *, size_t *, char **),
+                                void *context) {
+    return (Binder){.arena = &job->arena,
+                    .paths = paths,
+                    .started = job->started,
+
+                    .claim = claim,
+                    .context = context};
+}
+
 // compile.c: fills the rest of a job whose values are read and whose options go together.
 bool compile_job(const Settings *settings, Job *job);
 
@@ -52,10 +62,7 @@ const Variable *variable_named(const Expr *expr, const Variable *variables);
 void index_variables(Expr *expr, const Variable *variables, Arena *arena);
 
 // stores.c
-bool is_aggregate_call(const Expr *expr);
-
-// Binds an expression to the record. `no_aggregates` completes the message for an aggregate in it.
-bool bind_to_record(Job *job, Expr *expr, const char *no_aggregates, char **error);
+bool is_aggregate_call(const Expr *expr); // by its name, whatever its arguments
 
 // These give an index into the job's arguments or results, adding an entry only if no equal one is there.
 bool add_argument(Compiler *compiler, Expr *expr, ArgumentForm form, size_t *argument, char **error);

@@ -28,7 +28,7 @@ static void write_stores(Bytes *out, const Compiler *compiler) {
         bytes_format(out, "store %s(", accumulator->name);
         for (size_t j = 0; j < COUNT_OF(accumulator->arguments) && accumulator->arguments[j]; j++) {
             Text argument = compiler->argument_meanings.items[store->argument + j].plain;
-            bytes_append_string(out, j ? ", " : "");
+            bytes_append_string(out, j ? "," : "");
             bytes_append(out, argument.data, argument.size);
         }
         bytes_append_string(out, ")\n");

@@ -15,28 +15,34 @@ static const Variable *variables_of(const Job *job) {
     return job->batch.value ? variables : variables + 1;
 }
 
-// The key that an expression is, or names. An exact match comes first, since both `ip` and `source.ip` may be keys.
+// How an expression may stand for a key, from worst to best: both `ip` and `source.ip` may be keys, for instance.
+typedef enum { UNLIKE, BY_NAME, BY_MEANING, EXACTLY } Likeness;
+
+static Likeness likeness_to(const Item *key, const Expr *expr, Meaning meaning) {
+    if (text_equal(key->meaning.exact, meaning.exact))
+        return EXACTLY;
+    if (text_equal(key->meaning.plain, meaning.plain))
+        return BY_MEANING;
+    bool is_name = expr->kind == EXPR_PATH && expr->path.step_count == 1 && expr->path.steps[0].name.data;
+    return is_name && text_equal(key->name, expr->path.steps[0].name) ? BY_NAME : UNLIKE;
+}
+
 static bool find_key(const Compiler *compiler, const Expr *expr, size_t *key) {
     const ItemList *keys = &compiler->items[OPTION_GROUP_BY];
     if (!keys->count || expr->kind == EXPR_LITERAL)
         return false;
     Arena scratch = {0};
     Meaning meaning = meaning_of(expr, &scratch);
-    bool is_name = expr->kind == EXPR_PATH && expr->path.step_count == 1 && expr->path.steps[0].name.data;
-    int best = 0;
+    Likeness best = UNLIKE;
     for (size_t i = 0; i < keys->count; i++) {
-        const Item *item = &keys->items[i];
-        int likeness = text_equal(item->meaning.exact, meaning.exact) ? 3
-                       : text_equal(item->meaning.plain, meaning.plain)
-                           ? 2
-                           : is_name && text_equal(item->name, expr->path.steps[0].name);
+        Likeness likeness = likeness_to(&keys->items[i], expr, meaning);
         if (likeness > best) {
             best = likeness;
             *key = i;
         }
     }
     arena_free(&scratch);
-    return best > 0;
+    return best != UNLIKE;
 }
 
 static char *loose_path(const Expr *path, Arena *arena) {
@@ -81,7 +87,7 @@ static Claim claim_for_output(Binder *binder, Expr *expr, size_t *input, char **
 static bool bind_output(Compiler *compiler, const Item *output) {
     Job *job = compiler->job;
     index_variables(output->expr, variables_of(job), &job->arena);
-    Binder binder = {&job->arena, &job->paths, job->started, claim_for_output, compiler};
+    Binder binder = binder_for(job, &job->paths, claim_for_output, compiler);
     char *error = NULL;
     return expr_bind(output->expr, &binder, &error) || refuse_with(output->setting, error);
 }
@@ -114,7 +120,7 @@ static Claim claim_as_given(Binder *binder, Expr *expr, size_t *input, char **er
 static bool lead_with(Job *job, Text name, size_t input, const Setting *setting) {
     Expr *expr = whole_record(&job->arena);
     char *never_set = NULL;
-    expr_bind(expr, &(Binder){&job->arena, &job->paths, job->started, claim_as_given, &input}, &never_set);
+    expr_bind(expr, &(Binder){.arena = &job->arena, .claim = claim_as_given, .context = &input}, &never_set);
     if (input < INPUT_FIRST_KEY)
         job->inputs_used |= 1U << input;
     return add_field(job, &job->fields, (NamedExpr){name, expr}, setting);

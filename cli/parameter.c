@@ -6,7 +6,7 @@ static Claim refuse_varying(Binder *binder, Expr *expr, size_t *input, char **er
     (void)input;
     if (expr->kind != EXPR_PATH && !is_aggregate_call(expr))
         return CLAIM_NONE;
-    *error = expr_error(expr, "this argument must be the same for all records; give a number");
+    *error = expr_error(expr, "this argument must be the same for all records; write a constant");
     return CLAIM_FAILED;
 }
 
@@ -53,7 +53,8 @@ static char *read_count(const Expr *expr, Value value, Arena *arena, Decimal *ou
 }
 
 bool read_parameter(Job *job, Expr *expr, ParameterKind kind, Decimal *out, char **error) {
-    if (!expr_bind(expr, &(Binder){&job->arena, &job->paths, job->started, refuse_varying, NULL}, error))
+    Binder binder = binder_for(job, &job->paths, refuse_varying, NULL);
+    if (!expr_bind(expr, &binder, error))
         return false;
     Scope scope = {.arena = &job->arena, .unusable = leave_unreported};
     Value value = expr_evaluate(expr, &scope);

@@ -57,7 +57,7 @@ static Claim check_against_row(Binder *binder, Expr *expr, size_t *input, char *
 }
 
 static bool bind_to_row(Job *job, const Item *item) {
-    Binder binder = {&job->arena, &job->row_paths, job->started, check_against_row, job};
+    Binder binder = binder_for(job, &job->row_paths, check_against_row, job);
     char *error = NULL;
     return expr_bind(item->expr, &binder, &error) || refuse_with(item->setting, error);
 }

@@ -19,17 +19,14 @@ bool is_aggregate_call(const Expr *expr) {
     return false;
 }
 
-static Claim refuse_aggregate(Binder *binder, Expr *expr, size_t *input, char **error) {
+static Claim refuse_nested(Binder *binder, Expr *expr, size_t *input, char **error) {
+    (void)binder;
     (void)input;
     if (!is_aggregate_call(expr))
         return CLAIM_NONE;
-    *error = expr_error(expr, "%s is an aggregate, %s", excerpt(expr->name).text, (const char *)binder->context);
+    *error =
+        expr_error(expr, "one aggregate cannot stand inside another; pipe the rows of the inner one to a second aggr");
     return CLAIM_FAILED;
-}
-
-bool bind_to_record(Job *job, Expr *expr, const char *no_aggregates, char **error) {
-    Binder binder = {&job->arena, &job->paths, job->started, refuse_aggregate, (void *)no_aggregates};
-    return expr_bind(expr, &binder, error);
 }
 
 static bool run_is_at(const Compiler *compiler, const ArgumentRun *run, const Meaning *meanings, size_t first) {
@@ -49,9 +46,9 @@ static bool add_arguments(Compiler *compiler, const ArgumentRun *run, size_t *fi
         if (run_is_at(compiler, run, meanings, *first))
             return true;
     *first = job->arguments.count;
+    Binder binder = binder_for(job, &job->paths, refuse_nested, NULL);
     for (size_t i = 0; i < run->count; i++) {
-        if (!bind_to_record(job, run->exprs[i], "and cannot stand inside another; pipe the rows to a second aggr",
-                            error))
+        if (!expr_bind(run->exprs[i], &binder, error))
             return false;
         LIST_ADD(job->arguments, (Argument){run->exprs[i], run->forms[i]});
         LIST_ADD(compiler->argument_meanings, meanings[i]);
