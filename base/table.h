@@ -58,9 +58,9 @@ void pool_free(Pool *pool);
 // memcmp(a, b, size) == 0, without a call for the sizes that most keys have.
 static inline bool same_key_bytes(const char *a, const char *b, size_t size) {
     if (size >= 8 && size <= 16)
-        return (memcmp(a, b, 8) == 0) & (memcmp(a + size - 8, b + size - 8, 8) == 0);
+        return memcmp(a, b, 8) == 0 && memcmp(a + size - 8, b + size - 8, 8) == 0;
     if (size >= 4 && size < 8)
-        return (memcmp(a, b, 4) == 0) & (memcmp(a + size - 4, b + size - 4, 4) == 0);
+        return memcmp(a, b, 4) == 0 && memcmp(a + size - 4, b + size - 4, 4) == 0;
     if (size < 4)
         return size == 0 || ((a[0] == b[0]) & (a[size / 2] == b[size / 2]) & (a[size - 1] == b[size - 1]));
     return memcmp(a, b, size) == 0;

@@ -103,7 +103,8 @@ KERNEL_INLINE const char *skip_bare(const char *p) {
         return LIKELY(end = skip_usual_number(p)) ? end : skip_rare_number(p);
     uint64_t word = word_at(p);
     bool is_false = (word & 0xFFFFFFFFFF) == word_at("false\0\0");
-    if (((uint32_t)word == word_at("true\0\0\0")) | ((uint32_t)word == word_at("null\0\0\0")) | is_false)
+    bool is_true = (uint32_t)word == word_at("true\0\0\0"), is_null = (uint32_t)word == word_at("null\0\0\0");
+    if (is_true | is_false | is_null)
         return p + 4 + is_false;
     return *p == '-' && is_digit(p[1]) && (end = skip_usual_number(p + 1)) ? end : skip_rare_number(p);
 }
