@@ -84,7 +84,7 @@ static _Noreturn void print_and_exit(OptionId id, const char *value) {
 
 static bool add_flag(Settings *settings, OptionId id, const char *value, Arena *arena) {
     Setting setting = {.text = value, .key = kept_format(arena, "--%s", options[id].name)};
-    if (options[id].kind == TAKES_FILE && value[0] == '-' && value[1])
+    if (value && options[id].kind == TAKES_FILE && value[0] == '-' && value[1])
         return refuse(&setting, "needs a file, but %s looks like an option; for a file of that name, write ./%s", value,
                       value);
     // The thread count changes no result, so a wrapper may set one that its caller then replaces.
