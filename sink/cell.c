@@ -1,5 +1,6 @@
 #include "sink/cell.h"
 
+#include "base/timestamp.h"
 #include "base/utf8.h"
 
 #include <wchar.h>
@@ -50,6 +51,9 @@ Cell cell_of(Value value, Arena *arena) {
     } else if (value.kind == VALUE_NUMERAL) {
         cell.kind = CELL_NUMBER;
         cell.whole = strpbrk(cell.text.data, "eE") ? cell.width : strcspn(cell.text.data, ".");
+    } else {
+        Instant instant;
+        cell.is_time = !timestamp_read_date(cell.text, &instant);
     }
     return cell;
 }

@@ -10,6 +10,7 @@ typedef struct {
     size_t width;
     size_t whole; // of a number, the width before its point; all of it if there is an exponent, so it is never cut
     CellKind kind;
+    bool is_time; // text whose end tells the most
 } Cell;
 
 // Takes a raw value from a row. The text is copied to the arena.

@@ -6,22 +6,35 @@
 enum {
     WIDEST_COLUMN = 200, // one huge value must not pad every other row
     NARROWEST_STREAMED = 8,
-    FRACTION_KEPT = 4, // the point, two digits and an ellipsis
+    TIGHT_FRACTION = 6, // the point, four digits and an ellipsis
+    LEAST_FRACTION = 4,
+    TIME_TO_THE_MINUTE = 17,
     WIDEST_BAR = 30,
 };
 
+// One way to draw the table.
 typedef struct {
-    size_t least_cap, least_bar;
-    bool dispenses;
-} Compromise;
+    size_t cap, bar;
+    bool tight; // no spare room, and no long fractions
+    bool dispenses, cuts_times;
+    size_t shown; // the columns after so many are hidden
+} Plan;
 
-// 25 columns hold a timestamp with its offset, and 17 hold it to the minute.
-static const Compromise compromises[] = {{25, 12, false}, {17, 8, false}, {17, 8, true},
-                                         {17, 0, true},   {10, 6, true},  {6, 0, true}};
+// 25 columns hold a timestamp with its offset.
+static const Plan compromises[] = {
+    {.cap = 25, .bar = 12},
+    {.cap = 25, .bar = 12, .tight = true},
+    {.cap = 20, .bar = 8, .tight = true},
+    {.cap = 12, .bar = 8, .tight = true, .dispenses = true},
+    {.cap = 12, .tight = true, .dispenses = true},
+    {.cap = 6, .tight = true, .dispenses = true},
+    {.cap = 6, .tight = true, .dispenses = true, .cuts_times = true},
+};
 
 void column_measure(Column *column, const Cell *cell) {
     column->has_numbers |= cell->kind == CELL_NUMBER;
     column->has_text |= cell->kind == CELL_TEXT;
+    column->has_times |= cell->is_time;
     if (cell->width > WIDEST_COLUMN) {
         column->widest = WIDEST_COLUMN;
         return;
@@ -33,9 +46,14 @@ void column_measure(Column *column, const Cell *cell) {
     }
 }
 
-static void update_wanted(Column *column, bool more_to_come) {
+static size_t width_needed(const Column *column, size_t longest_fraction) {
     size_t heading = LESSER(column->heading.width, WIDEST_COLUMN);
-    size_t needed = GREATER(GREATER(heading, column->widest), column->whole + column->fraction);
+    size_t digits = column->whole + LESSER(column->fraction, longest_fraction);
+    return GREATER(heading, column_is_numeric(column) ? digits : column->widest);
+}
+
+static void update_wanted(Column *column, bool more_to_come) {
+    size_t needed = width_needed(column, SIZE_MAX);
     if (needed <= column->wanted)
         return;
     if (!more_to_come)
@@ -44,17 +62,12 @@ static void update_wanted(Column *column, bool more_to_come) {
         column->wanted = column->wanted ? needed + needed / 4 : GREATER(needed, NARROWEST_STREAMED);
 }
 
-static size_t width_under(const Column *column, size_t cap) {
-    size_t digits = column->has_numbers ? column->whole + LESSER(column->fraction, FRACTION_KEPT) : 0;
-    return GREATER(LESSER(column->wanted, cap), GREATER(digits, 1));
+static size_t width_under(const Column *column, const Plan *plan) {
+    size_t wanted = plan->tight ? width_needed(column, TIGHT_FRACTION) : column->wanted;
+    size_t least = column->has_numbers ? column->whole + LESSER(column->fraction, LEAST_FRACTION) : 1;
+    size_t cap = column->has_times && !plan->cuts_times ? GREATER(plan->cap, TIME_TO_THE_MINUTE) : plan->cap;
+    return GREATER(LESSER(wanted, cap), least);
 }
-
-// One way to draw the table.
-typedef struct {
-    size_t cap, bar;
-    size_t shown; // the columns after so many are hidden
-    bool dispenses;
-} Plan;
 
 static bool is_shown(const Layout *layout, const Plan *plan, size_t index) {
     return index < plan->shown && !(plan->dispenses && layout->columns.items[index].is_dispensable);
@@ -65,7 +78,7 @@ static size_t line_width(const Layout *layout, const Plan *plan) {
     bool hides = plan->shown < layout->columns.count;
     for (size_t i = 0; i < plan->shown; i++) {
         if (is_shown(layout, plan, i))
-            width += width_under(&layout->columns.items[i], plan->cap) + COLUMN_GAP;
+            width += width_under(&layout->columns.items[i], plan) + COLUMN_GAP;
         else
             hides = true;
     }
@@ -76,8 +89,9 @@ static size_t line_width(const Layout *layout, const Plan *plan) {
 static Plan least_plan(const Layout *layout, size_t room, bool has_bar) {
     Plan plan = {0};
     for (size_t i = 0; i < COUNT_OF(compromises); i++) {
-        const Compromise *next = &compromises[i];
-        plan = (Plan){next->least_cap, has_bar ? next->least_bar : 0, layout->columns.count, next->dispenses};
+        plan = compromises[i];
+        plan.bar = has_bar ? plan.bar : 0;
+        plan.shown = layout->columns.count;
         if (line_width(layout, &plan) <= room)
             return plan;
     }
@@ -88,7 +102,7 @@ static Plan least_plan(const Layout *layout, size_t room, bool has_bar) {
 }
 
 static Plan best_plan(const Layout *layout, size_t room, bool has_bar) {
-    Plan roomy = {SIZE_MAX, has_bar ? WIDEST_BAR : 0, layout->columns.count, false};
+    Plan roomy = {.cap = SIZE_MAX, .bar = has_bar ? WIDEST_BAR : 0, .shown = layout->columns.count};
     if (room == NO_WIDTH_LIMIT || line_width(layout, &roomy) <= room)
         return roomy;
     Plan plan = least_plan(layout, room, has_bar);
@@ -122,7 +136,7 @@ bool layout_fit(Layout *layout, size_t room, bool more_to_come) {
     layout->hides_columns = false;
     for (size_t i = 0; i < layout->columns.count; i++) {
         Column *column = &layout->columns.items[i];
-        size_t width = is_shown(layout, &plan, i) ? width_under(column, plan.cap) : 0;
+        size_t width = is_shown(layout, &plan, i) ? width_under(column, &plan) : 0;
         moved |= width != column->width;
         column->width = width;
         layout->hides_columns |= width == 0;

@@ -12,7 +12,7 @@ typedef struct {
     bool is_dispensable; // the first to go when room is short
 
     // Of all its cells so far.
-    bool has_numbers, has_text;
+    bool has_numbers, has_text, has_times;
     size_t widest, whole, fraction; // a fraction includes its point
     size_t wanted;                  // its width if there is room
 

@@ -1,32 +1,28 @@
-// Each held row has its sort keys converted once. With a limit, whenever twice that many rows are held the better half
-// moves to a fresh arena, so memory follows the limit and not the section.
+// expr_sort_order() defines the order, but reads numbers and timestamps anew for each comparison, so each held row has
+// those read once. With a limit, whenever twice that many rows are held the better half moves to a fresh arena, so
+// memory follows the limit and not the section.
 #include "sink/order.h"
 
 #include "base/timestamp.h"
-#include "json/canonical.h"
+#include "expr/compare.h"
 #include "json/walk.h"
 
 #include <stdlib.h>
 
 enum { FEWEST_WORTH_PRUNING = 32 };
 
-// In ascending order.
-typedef enum { RANK_FALSE, RANK_TRUE, RANK_NUMBER, RANK_TIME, RANK_TEXT, RANK_ARRAY, RANK_OBJECT, RANK_NULL } Rank;
+typedef enum { SORT_NUMBER, SORT_TIME, SORT_TEXT, SORT_OTHER } SortKind;
 
 typedef struct {
-    union {
-        Decimal number;
-        Instant time;
-        Text text;
-    };
-    Rank rank;
-    bool descending;
+    Value value; // computed, if it reads as a number
+    Instant time;
+    SortKind kind;
 } SortValue;
 
 typedef struct {
+    Order *order;    // qsort passes no context
+    size_t position; // and is not stable
     Text json;
-    size_t position; // qsort is not stable by itself
-    size_t key_count;
     SortValue keys[];
 } HeldRow;
 
@@ -37,7 +33,9 @@ struct Order {
     uint64_t limit;
     uint64_t passed; // in this section
     LIST(const HeldRow *) held;
+    const HeldRow *cut; // the last one within the limit, as of the latest pruning
     Arena arena, spare;
+    Arena scratch; // for one comparison
 };
 
 Section section_of(const Job *job, const Flush *flush) {
@@ -55,67 +53,67 @@ void order_free(Order *order) {
     free(order->held.items);
     arena_free(&order->arena);
     arena_free(&order->spare);
+    arena_free(&order->scratch);
     free(order);
-}
-
-static SortValue sort_value_of_text(Text text) {
-    SortValue key;
-    if (decimal_parse(text, &key.number) == DECIMAL_OK)
-        return (SortValue){.rank = RANK_NUMBER, .number = key.number};
-    if (!timestamp_read_date(text, &key.time))
-        return (SortValue){.rank = RANK_TIME, .time = key.time};
-    return (SortValue){.rank = RANK_TEXT, .text = text};
 }
 
 static SortValue sort_value_of(Value value, Arena *arena) {
     value_tidy(&value, arena);
-    switch (value.kind) {
-    case VALUE_FALSE:
-        return (SortValue){.rank = RANK_FALSE};
-    case VALUE_TRUE:
-        return (SortValue){.rank = RANK_TRUE};
-    case VALUE_NUMERAL:
-    case VALUE_STRING:
-        return sort_value_of_text(value_text(value));
-    case VALUE_ARRAY:
-        return (SortValue){.rank = RANK_ARRAY, .text = canonical_text(value, arena)};
-    case VALUE_OBJECT:
-        return (SortValue){.rank = RANK_OBJECT, .text = canonical_text(value, arena)};
-    default:
-        return (SortValue){.rank = RANK_NULL};
-    }
+    Value number = value;
+    if (!value_to_number(&number, arena) && value_is_computed(number))
+        return (SortValue){.kind = SORT_NUMBER, .value = number};
+    SortValue key = {.kind = SORT_OTHER, .value = value};
+    if (value.kind == VALUE_STRING)
+        key.kind = timestamp_read_date(value_text(value), &key.time) ? SORT_TEXT : SORT_TIME;
+    return key;
 }
 
-static int ascending_order(const SortValue *a, const SortValue *b) {
-    if (a->rank != b->rank)
-        return ORDER_OF(a->rank, b->rank);
-    if (a->rank == RANK_NUMBER)
-        return decimal_compare(a->number, b->number);
-    return a->rank == RANK_TIME ? ORDER_OF(a->time, b->time) : text_compare(a->text, b->text);
+static int ascending_order(const SortValue *a, const SortValue *b, Arena *scratch) {
+    if (a->kind != b->kind || a->kind == SORT_OTHER) {
+        arena_reset(scratch);
+        return expr_sort_order(a->value, b->value, scratch);
+    }
+    if (a->kind == SORT_NUMBER)
+        return compare_computed(a->value, b->value);
+    return a->kind == SORT_TIME ? ORDER_OF(a->time, b->time) : text_compare(value_text(a->value), value_text(b->value));
 }
 
 static int compare_rows(const void *left, const void *right) {
     const HeldRow *a = *(const HeldRow *const *)left, *b = *(const HeldRow *const *)right;
-    for (size_t i = 0; i < a->key_count; i++) {
-        const SortValue *key = &a->keys[i], *other = &b->keys[i];
-        int sign = ascending_order(key, other);
-        if (sign)
-            return key->descending && key->rank != RANK_NULL && other->rank != RANK_NULL ? -sign : sign;
+    const Job *job = a->order->job;
+    for (size_t i = 0; i < job->sort.count; i++) {
+        int sign = ascending_order(&a->keys[i], &b->keys[i], &a->order->scratch);
+        if (sign == 0)
+            continue;
+        bool has_null = value_is_null(a->keys[i].value) || value_is_null(b->keys[i].value);
+        return job->sort.items[i].descending && !has_null ? -sign : sign;
     }
     return ORDER_OF(a->position, b->position);
 }
 
-static void hold(Order *order, Text json) {
+// The result borrows the row's text.
+static const HeldRow *read_row(Order *order, Text json, Arena *arena) {
     size_t key_count = order->job->sort.count;
-    HeldRow *row = arena_allocate(&order->arena, sizeof *row + key_count * sizeof(SortValue));
-    *row = (HeldRow){.json = arena_copy(&order->arena, json), .position = order->held.count, .key_count = key_count};
+    HeldRow *row = arena_allocate(arena, sizeof *row + key_count * sizeof(SortValue));
+    *row = (HeldRow){.order = order, .position = order->held.count, .json = json};
     for (size_t i = 0; i < key_count; i++) {
-        const SortKey *key = &order->job->sort.items[i];
-        Value value = walk_find_member(value_of_text(VALUE_OBJECT, row->json), key->name);
-        row->keys[i] = sort_value_of(value, &order->arena);
-        row->keys[i].descending = key->descending;
+        Value value = walk_find_member(value_of_text(VALUE_OBJECT, json), order->job->sort.items[i].name);
+        row->keys[i] = sort_value_of(value, arena);
     }
+    return row;
+}
+
+static void hold(Order *order, Text json) {
+    const HeldRow *row = read_row(order, arena_copy(&order->arena, json), &order->arena);
     LIST_ADD(order->held, row);
+}
+
+static bool misses_cut(Order *order, Text json) {
+    if (!order->cut)
+        return false;
+    arena_reset(&order->spare);
+    const HeldRow *row = read_row(order, json, &order->spare);
+    return compare_rows(&row, &order->cut) > 0;
 }
 
 // Sorts the held rows and lets go of them. Returns how many are within the limit: they stay readable at the start of
@@ -134,6 +132,7 @@ static void prune(Order *order) {
         hold(order, order->held.items[i]->json);
     arena_reset(&old);
     order->spare = old;
+    order->cut = order->held.items[order->limit - 1];
 }
 
 void order_add(Order *order, Text row) {
@@ -142,6 +141,8 @@ void order_add(Order *order, Text row) {
             order->on_row(order->context, row);
         return;
     }
+    if (misses_cut(order, row))
+        return;
     hold(order, row);
     if (order->held.count >= FEWEST_WORTH_PRUNING && order->held.count / 2 >= order->limit)
         prune(order);
@@ -149,6 +150,7 @@ void order_add(Order *order, Text row) {
 
 void order_end_section(Order *order) {
     order->passed = 0;
+    order->cut = NULL;
     if (order->held.count == 0)
         return;
     for (size_t i = 0, count = take_best(order); i < count; i++)

@@ -49,7 +49,7 @@ void output_flush(Output *output) {
 
 void output_sync(Output *output) {
     output_flush(output);
-    if (file_size(output->fd) >= 0 && fsync(output->fd) != 0 && errno != EINVAL)
+    if (!make_durable(output->fd))
         fail(output, errno);
 }
 

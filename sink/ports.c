@@ -1,5 +1,6 @@
 #include "sink/ports.h"
 
+#include "base/io.h"
 #include "base/report.h"
 #include "json/walk.h"
 #include "json/write.h"
@@ -27,7 +28,7 @@ static bool starts_afresh(const Job *job, const struct stat *file) {
 
 static Output *open_file(Ports *ports, const Job *job, Port port, Output *standard) {
     const char *path = job->batch.ports[port].file;
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    bool truncates = false;
     struct stat file;
     if (stat(path, &file) == 0) {
         if (is_open_as(&file, standard->fd))
@@ -36,10 +37,9 @@ static Output *open_file(Ports *ports, const Job *job, Port port, Output *standa
             if (is_open_as(&file, ports->files[i].fd))
                 return &ports->files[i];
         }
-        if (starts_afresh(job, &file))
-            flags |= O_TRUNC;
+        truncates = starts_afresh(job, &file);
     }
-    int fd = open(path, flags, 0666);
+    int fd = truncates ? open(path, O_WRONLY | O_APPEND | O_TRUNC | O_CLOEXEC) : open_to_append(path);
     if (fd < 0)
         fatal("cannot open %s for the %s port: %s", path, port_name(port), strerror(errno));
     ports->files[ports->file_count] = (Output){.fd = fd, .name = path};

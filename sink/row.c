@@ -11,10 +11,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { SHORT_LABEL = 32 };
+
 typedef struct {
-    Text label; // "name":
+    Text label; // ,"name":
     const Expr *expr;
     const Text *spelling; // where its JSON is, if that only has to be copied
+    const Value *value;   // or else where its value is, if that needs no computing
     bool named_late;
 } Field;
 
@@ -78,6 +81,7 @@ static Fields plan_fields(RowMaker *maker, const ExprList *list) {
     Fields fields = {0};
     for (size_t i = 0; i < list->count; i++) {
         const NamedExpr *item = &list->items[i];
+        bytes_push(&maker->labels.draft, ',');
         json_write_string(&maker->labels.draft, item->name);
         bytes_push(&maker->labels.draft, ':');
         Field field = {.label = arena_keep_draft(&maker->labels, 0),
@@ -86,6 +90,8 @@ static Fields plan_fields(RowMaker *maker, const ExprList *list) {
         size_t input = item->expr->input;
         if (item->expr->kind == EXPR_INPUT && input < maker->first_result && input != INPUT_BATCH_VALUE)
             field.spelling = &maker->spellings[input];
+        else if (item->expr->kind == EXPR_INPUT)
+            field.value = &maker->inputs[input];
         LIST_ADD(fields, field);
     }
     return fields;
@@ -143,33 +149,33 @@ static Text spell_reason(Bytes *out, Reason reason) {
     return bytes_text(out);
 }
 
-static void spell_keys(RowMaker *maker, Text joined) {
-    Text *group_key = &maker->spellings[INPUT_GROUP_KEY], *key = &maker->spellings[INPUT_FIRST_KEY];
-    if (maker->job->keys.count == 0) {
-        *group_key = text_of("null");
-    } else if (maker->job->keys.count == 1) {
-        *group_key = *key = joined;
-    } else {
-        bytes_clear(&maker->key_array);
-        bytes_push(&maker->key_array, '[');
-        bytes_append(&maker->key_array, joined.data, joined.size);
-        bytes_push(&maker->key_array, ']');
-        *group_key = bytes_text(&maker->key_array);
-        Value element;
-        for (Walk walk = walk_begin(value_of_text(VALUE_ARRAY, *group_key)); walk_element(&walk, &element);)
-            *key++ = value_source(element);
-    }
+static void split_keys(RowMaker *maker, Text joined) {
+    Bytes *array = &maker->key_array;
+    bytes_clear(array);
+    bytes_push(array, '[');
+    bytes_append(array, joined.data, joined.size);
+    bytes_push(array, ']');
+    maker->spellings[INPUT_GROUP_KEY] = bytes_text(array);
+    Text *key = &maker->spellings[INPUT_FIRST_KEY];
+    Value element;
+    for (Walk walk = walk_begin(value_of_text(VALUE_ARRAY, bytes_text(array))); walk_element(&walk, &element);)
+        *key++ = value_source(element);
 }
 
 // `used` has a bit for each input before INPUT_FIRST_KEY.
-static void spell_inputs(RowMaker *maker, const Flush *flush, unsigned used) {
+static inline void spell_inputs(RowMaker *maker, const Flush *flush, unsigned used) {
     if (used & 1U << INPUT_WINDOW_START)
         maker->spellings[INPUT_WINDOW_START] = spell_bound(&maker->start, flush->span.start);
     if (used & 1U << INPUT_WINDOW_END)
         maker->spellings[INPUT_WINDOW_END] = spell_bound(&maker->end, flush->span.end);
     if (used & 1U << INPUT_WINDOW_REASON)
         maker->spellings[INPUT_WINDOW_REASON] = spell_reason(&maker->reason, flush->reason);
-    spell_keys(maker, flush->key);
+    if (maker->job->keys.count == 1)
+        maker->spellings[INPUT_GROUP_KEY] = maker->spellings[INPUT_FIRST_KEY] = flush->key;
+    else if (maker->job->keys.count > 1)
+        split_keys(maker, flush->key);
+    else
+        maker->spellings[INPUT_GROUP_KEY] = text_of("null");
 }
 
 static void read_spelled_inputs(RowMaker *maker) {
@@ -199,22 +205,31 @@ static void finish_results(RowMaker *maker, const Flush *flush) {
     }
 }
 
+// A copy of a fixed size needs no call. It may run into the padding on both sides.
+static inline void write_label(Bytes *out, Text label) {
+    if (UNLIKELY(label.size > SHORT_LABEL)) {
+        bytes_append(out, label.data, label.size);
+        return;
+    }
+    memcpy(bytes_reserve(out, label.size), label.data, SHORT_LABEL);
+    out->size += label.size;
+}
+
 static Text write_fields(RowMaker *maker, const Fields *fields, bool late, Bytes *out) {
     bytes_clear(out);
-    bytes_push(out, '{');
     for (const Field *field = fields->items, *end = field + fields->count; field < end; field++) {
         if (late && field->named_late)
             continue;
-        bytes_append(out, field->label.data, field->label.size);
+        write_label(out, field->label);
         if (field->spelling)
             bytes_append(out, field->spelling->data, field->spelling->size);
         else
-            json_write(out, expr_evaluate(field->expr, &maker->scope));
-        bytes_push(out, ',');
+            json_write(out, field->value ? *field->value : expr_evaluate(field->expr, &maker->scope));
     }
     if (late)
-        bytes_append_string(out, "\"late\":true,");
-    out->data[out->size - 1] = '}';
+        bytes_append_string(out, ",\"late\":true");
+    bytes_push(out, '}');
+    out->data[0] = '{'; // in place of the first comma
     return (Text){out->data, out->size};
 }
 

@@ -148,9 +148,10 @@ let abandon = null;
 /**
  * Awaits what the script gave. Meanwhile the socket does not keep node alive, so that a promise that nothing can
  * settle any more shows as an event loop that has run dry.
+ * @template T
  * @param {net.Socket} socket
- * @param {unknown} promise
- * @returns {Promise<unknown>}
+ * @param {T} promise
+ * @returns {Promise<Awaited<T>>}
  */
 async function settled(socket, promise) {
     socket.unref();
@@ -166,12 +167,22 @@ async function settled(socket, promise) {
 }
 
 /**
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+function isPromise(value) {
+    return typeof (/** @type {PromiseLike<unknown> | undefined} */ (value)?.then) === "function";
+}
+
+/**
+ * @param {net.Socket} socket
  * @param {unknown} result
  * @returns {Promise<object[]>}
  */
-async function rowsOf(result) {
-    const awaited = await result;
-    const items = Array.isArray(awaited) ? await Promise.all(awaited) : [awaited];
+async function rowsOf(socket, result) {
+    if (isPromise(result)) result = await settled(socket, result);
+    let items = Array.isArray(result) ? result : [result];
+    if (items.some(isPromise)) items = await settled(socket, Promise.all(items));
     const rows = items.filter((row) => row !== null && row !== undefined);
     for (const row of rows) {
         if (typeof row !== "object" || Array.isArray(row)) {
@@ -249,7 +260,7 @@ async function serve(socket) {
         let answer;
         try {
             const [context, events] = parseRequest(Buffer.concat(line).toString());
-            answer = stringify(await settled(socket, rowsOf(step(events, context))));
+            answer = stringify(await rowsOf(socket, step(events, context)));
         } catch (error) {
             answer = failure(error);
         }
