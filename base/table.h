@@ -66,7 +66,7 @@ static inline bool same_key_bytes(const char *a, const char *b, size_t size) {
     return memcmp(a, b, size) == 0;
 }
 
-static inline void *table_find(const Table *table, Text key, uint32_t hash) {
+static inline __attribute__((always_inline)) void *table_find(const Table *table, Text key, uint32_t hash) {
     if (UNLIKELY(!table->slots))
         return NULL;
     for (uint32_t at = hash & table->mask; table->slots[at].id; at = (at + 1) & table->mask) {

@@ -2,9 +2,11 @@
 
 #include "base/report.h"
 #include "base/timestamp.h"
+#include "expr/convert.h"
 #include "json/canonical.h"
 #include "json/plain.h"
 #include "json/scan.h"
+#include "json/tiny_number.h"
 #include "json/walk.h"
 #include "json/write.h"
 
@@ -156,18 +158,20 @@ static void end_filtered_item(Extractor *extractor, Item *item) {
 }
 
 static inline Value prepare_argument(Scope *scope, const Argument *argument) {
-    if (argument->form == ARGUMENT_NUMBER)
-        return expr_evaluate_number(argument->expr, scope);
     Value value = expr_evaluate(argument->expr, scope);
+    bool is_numeric = argument->form == ARGUMENT_NUMBER || argument->form == ARGUMENT_ORDERED;
+    // What a path gives lies in a block or an arena, and so is padded.
+    if (LIKELY(is_numeric && argument->expr->kind == EXPR_PATH && read_tiny_number(&value)))
+        return value;
     if (argument->form == ARGUMENT_KEY && !value_is_null(value))
         return value.kind == VALUE_NAN ? NULL_VALUE : value_of_text(VALUE_STRING, canonical_text(value, scope->arena));
-    if (argument->form != ARGUMENT_ORDERED)
+    if (!is_numeric)
         return value;
-    const char *why = value_to_number(&value, scope->arena);
-    if (LIKELY(!why) || value.kind == VALUE_STRING)
-        return value;
-    note_unusable(scope, argument->expr, value, why);
-    return NULL_VALUE;
+    Value number = value;
+    if (LIKELY(!value_to_number(&number, scope->arena)) ||
+        (argument->form == ARGUMENT_ORDERED && value.kind == VALUE_STRING))
+        return number;
+    return as_number(value, argument->expr, scope);
 }
 
 // One record, with the slots of all levels filled.

@@ -225,7 +225,7 @@ static size_t fold_lines(Fold *fold, Block *block, size_t at, size_t *next) {
 }
 
 static void fold_data(Fold *fold, Block *block) {
-    Text data = {block->data.data, block->data.size};
+    Text data = block->data;
     fold->totals.bytes += data.size;
     if (fold->source->mark)
         mark_note_bytes(fold->source->mark, data);

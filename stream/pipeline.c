@@ -100,7 +100,7 @@ static void fold_ready_blocks(Pipeline *pipeline) {
 // Whether its first bytes start a line is not known here, so its first line is always left to the fold.
 static void extract_block(const Job *job, Extractor *extractor, Block *block) {
     block_load(block);
-    Text data = bytes_text(&block->data);
+    Text data = block->data;
     const char *first_end = job->merge ? NULL : memchr(data.data, '\n', data.size);
     block->lines_start = first_end ? (size_t)(first_end + 1 - data.data) : data.size;
     block->lines_end = data.size;
@@ -156,7 +156,7 @@ void pipeline_run(const Job *job, Reader *reader, Fold *fold) {
     for (size_t i = 0; i < pipeline.thread_count; i++)
         pthread_join(pipeline.threads[i], NULL);
     for (size_t i = 0; i < MOST_BLOCKS; i++) {
-        bytes_free(&pipeline.blocks[i].data);
+        bytes_free(&pipeline.blocks[i].storage);
         items_free(&pipeline.blocks[i].items);
     }
 }

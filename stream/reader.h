@@ -20,7 +20,8 @@ typedef struct {
     Moment arrival;
     Instant silence; // how long input had been empty at `arrival`
     int error;       // of BLOCK_FAILED
-    Bytes data;
+    Text data;       // in `storage`
+    Bytes storage;
     // A piece of a regular file is only claimed by the reader, so that threads can load their pieces side by side.
     int fd;
     off_t claimed_offset;
@@ -35,7 +36,7 @@ typedef struct {
     Clock *clock;
     size_t current;
     bool opened;
-    off_t offset, claimable_end; // in a regular file
+    off_t offset, claimable_end; // the second only in a regular file
     Instant empty_since;         // NEVER while input flows
     bool watches_output;
     // After a signal, what was already in the pipe is read first.
