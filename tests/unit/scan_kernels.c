@@ -1,0 +1,152 @@
+// Holds every fast path to the portable general scanner, and that to the syntax check and the walker, which share no
+// code with it. It needs no library, so that it can be cross-compiled. Prints the kernels that it tested.
+#include "tests/unit/records.h"
+#include "json/kernel.h"
+#include "json/plain.h"
+#include "json/scan.h"
+#include "json/syntax.h"
+#include "json/tiny_number.h"
+
+enum { FAMILIES = 100, LINES = 600, SLOTS = COUNT_OF(wanted_paths) };
+
+typedef struct {
+    const char *next;
+    Value record, slots[SLOTS];
+} Scanned;
+
+static bool same_value(Value a, Value b) {
+    return a.kind == b.kind &&
+           (a.kind == VALUE_MISSING || (a.text == b.text && a.size == b.size && a.flags == b.flags));
+}
+
+static void check_same(const Scanned *got, const Scanned *expected, const char *who, Text line) {
+    CHECK(got->next == expected->next, "%s judges otherwise: %s", who, line.data);
+    if (!expected->next)
+        return;
+    CHECK(same_value(got->record, expected->record), "%s finds another record: %s", who, line.data);
+    for (size_t i = 0; i < SLOTS; i++)
+        CHECK(same_value(got->slots[i], expected->slots[i]), "%s differs in slot %zu: %s", who, i, line.data);
+}
+
+static Scanned check_and_walk(const Wanted *wanted, Text line) {
+    Text json = line;
+    while (json.size > 0 && is_json_space(json.data[0]))
+        json = (Text){json.data + 1, json.size - 1};
+    while (json.size > 0 && is_json_space(json.data[json.size - 1]))
+        json.size--;
+    Syntax syntax;
+    syntax_begin(&syntax, 0, 0, JSON_MAX_DEPTH);
+    if (syntax_check(&syntax, json, true) != SYNTAX_COMPLETE || syntax.position != json.size)
+        return (Scanned){0};
+    Scanned walked = {.next = line.data + line.size, .record = value_of_json(json)};
+    scan_value(wanted, walked.record, walked.slots);
+    return walked;
+}
+
+static Scanned check_line(const Wanted *wanted, LineScanner *scanner, const char *who, Text line) {
+    Scanned expected = {0}, got = {0}, walked = check_and_walk(wanted, line);
+    expected.next = kernel_portable.scan_general(wanted, line.data, &expected.record, expected.slots);
+    check_same(&walked, &expected, "the syntax check", line);
+    // What the last line left in the slots must not show through.
+    for (size_t i = 0; i < SLOTS; i++)
+        got.slots[i] = value_of_bool(true);
+    got.next = scan_line(scanner, line.data, &got.record, got.slots);
+    check_same(&got, &expected, who, line);
+    return got;
+}
+
+static void test_random_lines(const Wanted *wanted, const char *kernel, bool learn) {
+    Writer writer = {.detail = random_seeded()};
+    size_t valid = 0;
+    for (int i = 0; i < FAMILIES; i++) {
+        uint64_t family = random_next(&writer.detail) >> 8;
+        LineScanner *scanner = line_scanner_new(wanted, learn);
+        for (int j = 0; j < LINES; j++)
+            valid += check_line(wanted, scanner, kernel, next_line(&writer, family)).next != NULL;
+        line_scanner_free(scanner);
+    }
+    CHECK(valid > FAMILIES * LINES / 2 && valid < FAMILIES * LINES * 9 / 10, "%zu valid lines are no fair mix", valid);
+    bytes_free(&writer.line);
+}
+
+static void test_depth_limit(const Wanted *wanted, const char *kernel) {
+    LineScanner *scanner = line_scanner_new(wanted, true);
+    Bytes line = {0};
+    for (int depth = JSON_MAX_DEPTH - 1; depth <= JSON_MAX_DEPTH + 1; depth++) {
+        for (const char *name = "abd"; *name; name++) {
+            line.size = 0;
+            bytes_format(&line, "{\"%c\":", *name);
+            for (int i = 0; i < 2 * (depth - 1); i++)
+                bytes_push(&line, i < depth - 1 ? '[' : ']');
+            bytes_append_string(&line, "}\n");
+            bool taken = check_line(wanted, scanner, kernel, bytes_text(&line)).next != NULL;
+            CHECK(taken == (depth <= JSON_MAX_DEPTH), "depth %d", depth);
+        }
+    }
+    bytes_free(&line);
+    line_scanner_free(scanner);
+}
+
+// Without this, the other tests would also pass if no shape were ever followed.
+static void test_shapes_are_learned(const Wanted *wanted) {
+    static const char *const lessons[] = {"{\"a\":1,\"d\":[{\"x\":\"y\"},{\"x\":\"z\"}],\"b\":{\"a\":\"q\"}}\n",
+                                          "{\"a\":\"text\",\"b\":{\"a\":null}}\n"};
+    Shapes shapes = {0};
+    Bytes line = {0};
+    Scanned got;
+    for (size_t i = 0; i < COUNT_OF(lessons); i++)
+        CHECK(shapes_learn(&shapes, wanted, value_of_json((Text){lessons[i], strlen(lessons[i]) - 1})), "%s",
+              lessons[i]);
+    bytes_append_string(&line,
+                        "{\"a\":\"new\",\"d\":[{\"x\":\"\"},{\"x\":\"\\n\"},{\"x\":\"é\"}],\"b\":{\"a\":-2.5e3}}\n");
+    CHECK(kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots) == line.data + line.size,
+          "a mix of two learned lines, with a longer array, is not followed");
+    // A map from ever new names is left to the general scanner, and the rest of its line is still followed.
+    for (int i = 0; i < 100; i++) {
+        line.size = 0;
+        bytes_format(&line, "{\"d\":{\"id%d\":1},\"a\":2}\n", i);
+        bool followed = kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots) != NULL;
+        CHECK(followed || i < 50, "line %d is not followed", i);
+        if (!followed)
+            shapes_learn(&shapes, wanted, value_of_json((Text){line.data, line.size - 1}));
+    }
+    shapes_forget(&shapes);
+    bytes_free(&line);
+}
+
+static void test_tiny_numbers(void) {
+    Random random = random_seeded();
+    Arena arena = {0};
+    size_t taken = 0;
+    for (int i = 0; i < 200000; i++) {
+        char text[16];
+        for (size_t j = 0; j < sizeof text; j++)
+            text[j] = "012345678901234567890123456789...-e /:"[random_below(&random, 38)];
+        Value fast = value_of_text(VALUE_STRING, (Text){text, random_below(&random, 10)}), slow = fast;
+        if (!read_tiny_number(&fast))
+            continue;
+        taken++;
+        CHECK(!value_to_number(&slow, &arena) && decimal_compare(value_decimal(fast), value_decimal(slow)) == 0,
+              "%.16s", text);
+    }
+    CHECK(taken > 50000, "only %zu were read", taken);
+    arena_free(&arena);
+}
+
+int main(void) {
+    static const char *const kernels[] = {"portable", "sse2", "avx2", "neon"};
+    int32_t slots[SLOTS];
+    size_t slot_count = 0;
+    Wanted *wanted = want_paths(slots, &slot_count);
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        if (!scan_select(kernels[i]))
+            continue;
+        test_random_lines(wanted, kernels[i], false);
+        test_random_lines(wanted, kernels[i], true);
+        test_depth_limit(wanted, kernels[i]);
+        puts(kernels[i]);
+    }
+    test_shapes_are_learned(wanted);
+    test_tiny_numbers();
+    wanted_free(wanted);
+}
