@@ -45,7 +45,7 @@ static Faults *faults_in_order(Fold *fold) {
 }
 
 static BadText item_text(const Fold *fold, const char *why) {
-    return (BadText){fold->line, why, {fold->item->text, fold->item->record.size}, false};
+    return (BadText){.line = fold->line, .why = why, .text = {fold->item->text, fold->item->record.size}};
 }
 
 static bool is_news(Fold *fold, const void *origin) {

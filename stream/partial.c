@@ -92,6 +92,6 @@ bool partial_merge(Merger *merger, Windows *windows, Text json, const char *file
     if (outcome == OTHER_JOB)
         faults_halt(merger->faults, "%s:%ju: %s", file, (uintmax_t)line, explanations[outcome]);
     else if (outcome != MERGED)
-        faults_bad(merger->faults, file, &(BadText){line, explanations[outcome], json, false});
+        faults_bad(merger->faults, file, &(BadText){.line = line, .why = explanations[outcome], .text = json});
     return outcome == MERGED;
 }
