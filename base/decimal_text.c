@@ -194,6 +194,23 @@ static void write_digits(Bytes *out, Text digits, int64_t leading, int64_t most_
     }
 }
 
+enum { EVERYDAY_PLACES = 20, EVERYDAY_SIZE = 24 };
+
+// What write_digits would write, made from the last digit back in one pass. Counts and prices are nearly all such.
+static void write_everyday(Bytes *out, uint64_t digits, int places) {
+    for (; places > 0 && digits % 10 == 0; places--)
+        digits /= 10;
+    char room[2 * EVERYDAY_SIZE], *end = room + EVERYDAY_SIZE, *next = end;
+    for (int place = -places; place <= 0 || digits > 0; place++, digits /= 10) {
+        if (place == 0 && places > 0)
+            *--next = '.';
+        *--next = (char)('0' + digits % 10);
+    }
+    // A copy of a fixed size needs no call.
+    memcpy(bytes_reserve(out, EVERYDAY_SIZE), next, EVERYDAY_SIZE);
+    out->size += (size_t)(end - next);
+}
+
 void decimal_write(Bytes *out, Decimal number) {
     if (number.coefficient == 0) {
         bytes_push(out, '0');
@@ -201,6 +218,11 @@ void decimal_write(Bytes *out, Decimal number) {
     }
     if (number.coefficient < 0)
         bytes_push(out, '-');
+    if (LIKELY(decimal_magnitude(number) <= UINT64_MAX && number.exponent <= 0 &&
+               number.exponent >= -EVERYDAY_PLACES)) {
+        write_everyday(out, (uint64_t)decimal_magnitude(number), -number.exponent);
+        return;
+    }
     char room[DECIMAL_DIGITS];
     Text digits = spell(decimal_magnitude(number), room + sizeof room);
     write_digits(out, without_trailing_zeros(digits), number.exponent + (int64_t)digits.size - 1, DECIMAL_DIGITS);

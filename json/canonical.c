@@ -1,6 +1,5 @@
 #include "json/canonical.h"
 
-#include "json/plain.h"
 #include "json/walk.h"
 #include "json/write.h"
 
@@ -54,31 +53,21 @@ static void write_array(Bytes *out, Value array) {
     bytes_push(out, ']');
 }
 
-static bool is_short_whole_number(Value value) {
-    if (value.kind != VALUE_NUMERAL || value.size > DECIMAL_DIGITS)
-        return false;
-    bool digits_only = true;
-    for (int64_t i = 0; i < value.size; i++)
-        digits_only &= is_digit(value.text[i]);
-    return digits_only;
-}
-
 void canonical_write(Bytes *out, Value value) {
-    if (value.kind == VALUE_OBJECT)
+    Text as_is = canonical_as_is(value);
+    if (as_is.data)
+        bytes_append(out, as_is.data, as_is.size);
+    else if (value.kind == VALUE_OBJECT)
         write_object(out, value);
     else if (value.kind == VALUE_ARRAY)
         write_array(out, value);
-    else if (value.kind == VALUE_NUMERAL && !is_short_whole_number(value))
+    else if (value.kind == VALUE_NUMERAL)
         decimal_write_canonical(out, value_text(value));
     else
         json_write(out, value);
 }
 
-Text canonical_text(Value value, Arena *arena) {
-    if (value.flags & VALUE_QUOTED)
-        return (Text){value.text - 1, (size_t)value.size + 2};
-    if (is_short_whole_number(value))
-        return value_text(value);
+Text canonical_copy(Value value, Arena *arena) {
     size_t start = arena->draft.size;
     canonical_write(&arena->draft, value);
     return arena_keep_draft(arena, start);

@@ -29,10 +29,19 @@ KERNEL_INLINE const char *skip_blanks(const char *p) {
     return p;
 }
 
-KERNEL_INLINE const char *skip_escape(const char *p) {
-    if (p[1] == 'u')
-        return is_hex_digit(p[2]) && is_hex_digit(p[3]) && is_hex_digit(p[4]) && is_hex_digit(p[5]) ? p + 6 : NULL;
-    return is_short_escape(p[1]) ? p + 2 : NULL;
+// Python writes each non-ASCII letter as an escape, so they come in runs, of digits that no branch could predict.
+KERNEL_INLINE const char *skip_escapes(const char *p) {
+    static const bool is_hex[256] = {['0' ... '9'] = true, ['a' ... 'f'] = true, ['A' ... 'F'] = true};
+    do {
+        const unsigned char *escape = (const unsigned char *)p;
+        if (p[1] == 'u' && (is_hex[escape[2]] & is_hex[escape[3]] & is_hex[escape[4]] & is_hex[escape[5]]))
+            p += 6;
+        else if (is_short_escape(p[1]))
+            p += 2;
+        else
+            return NULL;
+    } while (*p == '\\');
+    return p;
 }
 
 // From just after the opening quote. Unless `raw` is NULL, it becomes non-zero if the string needs tidying.
@@ -48,7 +57,7 @@ KERNEL_INLINE const char *skip_string(const char *p, uint64_t *raw) {
         p += first_of(stops);
         if (LIKELY(*p == '"'))
             return p + 1;
-        if (*p != '\\' || !(p = skip_escape(p)))
+        if (*p != '\\' || !(p = skip_escapes(p)))
             return NULL;
         if (raw)
             *raw = 1;
