@@ -12,3 +12,9 @@ typedef struct {
 } Kernel;
 
 extern const Kernel kernel_portable, kernel_sse2, kernel_avx2, kernel_neon;
+
+// Bytes repeated over the widest vector. They are defined where the kernels cannot see them, since gcc 12 would build
+// each one anew, in three instructions, at every use.
+typedef uint8_t Splat[32] __attribute__((aligned(32)));
+
+extern const struct Splats { Splat stop_flips, past_stops, backslash, delete, digit_flips, nine, point; } kernel_splats;

@@ -5,7 +5,7 @@
 
 #define KERNEL __attribute__((target("avx2,bmi,bmi2")))
 enum { VECTOR_SIZE = 32, MASK_STEP = 1 };
-typedef uint8_t Vector __attribute__((vector_size(VECTOR_SIZE)));
+typedef int8_t Vector __attribute__((vector_size(VECTOR_SIZE)));
 
 static inline KERNEL uint64_t mask_of(Vector matches) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)matches);

@@ -68,7 +68,7 @@ KERNEL_INLINE const char *read_string(const char *p, Value *value) {
     uint64_t raw = 0;
     const char *end = skip_string(p, &raw);
     if (LIKELY(end))
-        *value = (Value){.text = p, .kind = VALUE_STRING, .flags = raw ? VALUE_RAW : VALUE_QUOTED, .size = end - p - 1};
+        *value = value_of_scanned(VALUE_STRING, raw ? VALUE_RAW : VALUE_QUOTED, p, end - 1);
     return end;
 }
 
@@ -187,7 +187,7 @@ KERNEL_INLINE const char *scan_wanted(const Wanted *wanted, const char *p, size_
     } else {
         end = *p == '{' && wanted->children.count ? scan_object(wanted, p, depth, slots) : skip_container(p, depth);
         ValueKind kind = *p == '{' ? VALUE_OBJECT : VALUE_ARRAY;
-        *value = (Value){.text = p, .kind = kind, .flags = VALUE_RAW, .size = end ? end - p : 0};
+        *value = value_of_scanned(kind, VALUE_RAW, p, end ? end : p);
     }
     if (end && wanted->slot != NO_SLOT)
         slots[wanted->slot] = *value;
@@ -265,7 +265,7 @@ static KERNEL const char *follow_shapes(const Gap *gap, const char *line, Value 
         } else if (gap->sequel == THEN_WANTED_BARE) {
             end = read_bare(end, &slots[gap->slot]);
         } else if (gap->sequel == THEN_LINE_END) {
-            *record = (Value){.text = line, .kind = VALUE_OBJECT, .flags = VALUE_RAW, .size = end - gap->margin - line};
+            *record = value_of_scanned(VALUE_OBJECT, VALUE_RAW, line, end - gap->margin);
             return end;
         } else if (gap->sequel == THEN_ENTER) {
             wanted_clear_below(gap->wanted, slots);

@@ -5,11 +5,11 @@
 
 #define KERNEL
 enum { VECTOR_SIZE = 16, MASK_STEP = 4 };
-typedef uint8x16_t Vector;
+typedef int8x16_t Vector;
 
 // NEON cannot gather one bit from each byte, but a narrowing shift keeps four.
 static inline uint64_t mask_of(Vector matches) {
-    uint8x8_t nibbles = vshrn_n_u16(vreinterpretq_u16_u8(matches), 4);
+    uint8x8_t nibbles = vshrn_n_u16(vreinterpretq_u16_u8(vcltzq_s8(matches)), 4);
     return vget_lane_u64(vreinterpret_u64_u8(nibbles), 0) & 0x1111111111111111;
 }
 

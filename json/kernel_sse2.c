@@ -5,7 +5,7 @@
 
 #define KERNEL
 enum { VECTOR_SIZE = 16, MASK_STEP = 1 };
-typedef uint8_t Vector __attribute__((vector_size(VECTOR_SIZE)));
+typedef int8_t Vector __attribute__((vector_size(VECTOR_SIZE)));
 
 static inline uint64_t mask_of(Vector matches) {
     return (uint32_t)_mm_movemask_epi8((__m128i)matches);

@@ -1,30 +1,35 @@
 // The masks that json/kernel_body.h needs, in the compiler's own vector notation. The file that includes this first
-// defines KERNEL, VECTOR_SIZE, MASK_STEP, a Vector of unsigned bytes, and mask_of() for the result of a comparison.
+// defines KERNEL, VECTOR_SIZE, MASK_STEP, a Vector of signed bytes, and mask_of() for the top bit of each.
+#include "json/kernel.h"
 
-static inline KERNEL Vector vector_at(const char *p) {
+static inline KERNEL Vector vector_at(const void *p) {
     Vector bytes;
     __builtin_memcpy(&bytes, p, sizeof bytes);
     return bytes;
 }
 
+#define SPLAT(name) vector_at(kernel_splats.name)
+#define ALL_BYTES (UINT64_MAX >> (64 - VECTOR_SIZE * MASK_STEP)) / ((1 << MASK_STEP) - 1)
+
 static inline KERNEL uint64_t string_stops(const char *p) {
     Vector bytes = vector_at(p);
-    // Flipping one bit puts the quote next to the control characters, and saves a comparison.
-    return mask_of((Vector)(((bytes ^ 2) <= ' ') | (bytes == '\\')));
+    // Flipping two bits makes the quote and the control characters the 33 lowest signed bytes.
+    return mask_of((SPLAT(past_stops) > (bytes ^ SPLAT(stop_flips))) | (bytes == SPLAT(backslash)));
 }
 
 static inline KERNEL uint64_t unusual_bytes(const char *p) {
-    return mask_of((Vector)(vector_at(p) >= 0x7F));
+    Vector bytes = vector_at(p);
+    return mask_of(bytes | (bytes == SPLAT(delete)));
 }
 
 static inline KERNEL uint64_t non_digits(const char *p) {
-    return mask_of((Vector)(vector_at(p) - '0' >= 10));
+    return mask_of((vector_at(p) ^ SPLAT(digit_flips)) > SPLAT(nine));
 }
 
 static inline KERNEL uint64_t points(const char *p) {
-    return mask_of((Vector)(vector_at(p) == '.'));
+    return mask_of(vector_at(p) == SPLAT(point));
 }
 
 static inline KERNEL uint64_t differences(const char *p, const char *q) {
-    return mask_of((Vector)(vector_at(p) != vector_at(q)));
+    return mask_of(vector_at(p) == vector_at(q)) ^ ALL_BYTES;
 }

@@ -18,6 +18,19 @@ struct LineScanner {
     uint64_t resting, next_rest; // in lines
 };
 
+#define SPLAT_OF(byte)                                                                                                 \
+    { [0 ... sizeof(Splat) - 1] = (byte) }
+
+const struct Splats kernel_splats = {
+    .stop_flips = SPLAT_OF(0x82),
+    .past_stops = SPLAT_OF(0x80 + 33),
+    .backslash = SPLAT_OF('\\'),
+    .delete = SPLAT_OF(0x7F),
+    .digit_flips = SPLAT_OF(0x80 + '0'),
+    .nine = SPLAT_OF(0x80 + 9),
+    .point = SPLAT_OF('.'),
+};
+
 // The best first.
 static const Kernel *const kernels[] = {
 #ifdef __x86_64__

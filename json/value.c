@@ -34,13 +34,13 @@ static ValueKind kind_of_json(const char *json) {
 
 Value value_of_json(Text json) {
     ValueKind kind = kind_of_json(json.data);
-    int flags = kind > VALUE_STRING ? VALUE_RAW : 0;
+    unsigned flags = kind > VALUE_STRING ? VALUE_RAW : 0;
     if (kind == VALUE_STRING) {
         json = (Text){json.data + 1, json.size - 2};
         const char *end = json.data + json.size;
         flags = skip_plain(json.data, end) == end ? VALUE_QUOTED : VALUE_RAW;
     }
-    return (Value){.text = json.data, .kind = kind, .flags = flags, .size = (int64_t)json.size};
+    return value_of_scanned(kind, flags, json.data, json.data + json.size);
 }
 
 Text value_source(Value value) {

@@ -33,13 +33,31 @@ typedef struct {
         int64_t coefficient;
         const Decimal *big;
     };
-    int64_t kind : 8, flags : 8, size : 48;
+    union {
+        struct {
+            int64_t kind : 8, flags : 8, size : 48;
+        };
+        uint64_t packed;
+    };
 } Value;
 
 #define NULL_VALUE ((Value){.kind = VALUE_NULL})
 
+// Left to itself gcc stores bit-fields in pieces, and the next load of the whole word then has to wait for them.
+static inline uint64_t value_pack(ValueKind kind, unsigned flags, int64_t size) {
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    return kind | flags << 8 | (uint64_t)size << 16;
+#else
+    return ((Value){.kind = kind, .flags = flags, .size = size}).packed;
+#endif
+}
+
+static inline Value value_of_scanned(ValueKind kind, unsigned flags, const char *start, const char *end) {
+    return (Value){.text = start, .packed = value_pack(kind, flags, end - start)};
+}
+
 static inline Value value_of_text(ValueKind kind, Text text) {
-    return (Value){.text = text.data, .kind = kind, .size = (int64_t)text.size};
+    return (Value){.text = text.data, .packed = value_pack(kind, 0, (int64_t)text.size)};
 }
 
 static inline Value value_of_bool(bool truth) {
@@ -47,7 +65,7 @@ static inline Value value_of_bool(bool truth) {
 }
 
 static inline Value value_of_small(int64_t coefficient, int32_t exponent) {
-    return (Value){.coefficient = coefficient, .kind = VALUE_SMALL, .size = exponent};
+    return (Value){.coefficient = coefficient, .packed = value_pack(VALUE_SMALL, 0, exponent)};
 }
 
 Value value_of_decimal(Decimal number, Arena *arena);
