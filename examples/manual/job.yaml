@@ -1,0 +1,2 @@
+where: status >= 500
+output: errors=count()
