@@ -95,11 +95,14 @@ Sources sources_find(const Job *job, Faults *faults) {
     return sources;
 }
 
+void source_free(Source *source) {
+    source_close(source);
+    free((char *)source->name);
+}
+
 void sources_free(Sources *sources) {
-    for (size_t i = 0; i < sources->count; i++) {
-        source_close(&sources->items[i]);
-        free((char *)sources->items[i].name);
-    }
+    for (size_t i = 0; i < sources->count; i++)
+        source_free(&sources->items[i]);
     free(sources->items);
 }
 

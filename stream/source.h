@@ -25,6 +25,7 @@ bool sources_are_live(const Sources *sources);
 // False on failure, with errno set.
 bool source_open(Source *source);
 void source_close(Source *source);
+void source_free(Source *source);
 
 // A path as messages show it. The caller frees it.
 char *source_name(const char *path);

@@ -1,6 +1,7 @@
 #include "stream/state.h"
 
 #include "base/io.h"
+#include "base/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +51,25 @@ static json_int_t open_envelope(Text file, Text *body) {
     return format;
 }
 
+static Text take_line(Text *text) {
+    const char *line_end = memchr(text->data, '\n', text->size);
+    Text line = {text->data, line_end ? (size_t)(line_end - text->data) : text->size};
+    size_t taken = line.size + (line_end != NULL);
+    *text = (Text){text->data + taken, text->size - taken};
+    return line;
+}
+
+static char *explain_other_job(Text saved, Text own) {
+    Text saved_line, own_line;
+    do {
+        saved_line = take_line(&saved);
+        own_line = take_line(&own);
+    } while (text_equal(saved_line, own_line) && saved.size + own.size > 0);
+    return text_format("it belongs to a different job, which has `%s` where this one has `%s`; go back to that job's "
+                       "options, or give this one a state file of its own",
+                       excerpt(saved_line).text, excerpt(own_line).text);
+}
+
 char *state_decode(State *state, Windows *windows, Text file) {
     const char *damaged = "it is damaged, or no state file of aggr; restore it, or remove it to start afresh";
     Text body = {0};
@@ -61,8 +81,7 @@ char *state_decode(State *state, Windows *windows, Text file) {
     Decoder in = {.next = body.data, .end = body.data + body.size};
     Text fingerprint = take_text(&in);
     if (!in.failed && !text_equal(fingerprint, text_of(state->job->fingerprint)))
-        return text_format("it belongs to a different job; give this one a state file of its own, or go back to:\n%.*s",
-                           (int)LESSER(fingerprint.size, LONGEST_HEADER), fingerprint.data);
+        return explain_other_job(fingerprint, text_of(state->job->fingerprint));
     marks_load(&state->marks, &in);
     windows_load(windows, &in);
     return in.failed || in.next != in.end ? text_format("%s", damaged) : NULL;
@@ -81,7 +100,7 @@ static void take_lock(State *state, Faults *faults) {
 }
 
 static void load(State *state, Windows *windows, Faults *faults) {
-    int fd = open(state->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(state->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)
         return;
     struct stat status;
@@ -99,13 +118,29 @@ static void load(State *state, Windows *windows, Faults *faults) {
         close(fd);
 }
 
+// A run that was killed as it wrote leaves half a row, which would spoil the first of the rows that this one appends.
+static void end_half_written_row(void) {
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode) || !(fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND))
+        return;
+    int fd = open_to_append("/dev/stdout");
+    if (fd >= 0)
+        close(fd);
+}
+
 State state_open(const Job *job, Windows *windows, Faults *faults) {
-    State state = {.job = job, .path = realpath(job->state, NULL)};
+    State state = {.job = job, .path = realpath(job->state, NULL), .lock = -1};
     if (!state.path)
         state.path = text_copy(job->state, strlen(job->state));
-    take_lock(&state, faults);
+    struct stat status;
+    if (stat(state.path, &status) == 0 && !S_ISREG(status.st_mode))
+        faults_halt(faults, "%s: this is no regular file; give --state the name of one, new or old", job->state);
+    else
+        take_lock(&state, faults);
     if (!faults->halted)
         load(&state, windows, faults);
+    if (!faults->halted)
+        end_half_written_row();
     return state;
 }
 
@@ -123,8 +158,10 @@ static bool replace_file(const char *path, const char *temporary, const Bytes *h
     unlink(temporary);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
     bool written = fd >= 0 && write_all(fd, header->data, header->size) && write_all(fd, body->data, body->size);
-    if (!sync_and_close(fd, written) || rename(temporary, path) != 0)
-        return false;
+    return sync_and_close(fd, written) && rename(temporary, path) == 0;
+}
+
+static bool sync_folder_of(const char *path) {
     char *copy = text_copy(path, strlen(path));
     int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     free(copy);
@@ -139,6 +176,9 @@ void state_save(State *state, Windows *windows, Faults *faults) {
         faults_halt(faults, "%s: cannot save the state: %s; the next run will repeat this one's rows",
                     state->job->state, strerror(errno));
         unlink(temporary);
+    } else if (!sync_folder_of(state->path)) {
+        faults_note(faults, "%s: saved, but its folder cannot be synced: %s; a power cut now would repeat rows",
+                    state->job->state, strerror(errno));
     }
     free(temporary);
     bytes_free(&header);

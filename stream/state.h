@@ -1,7 +1,7 @@
 // The --state file: the open windows and the marks of the input files, as docs/formats.md describes it.
 #pragma once
 
-#include "stream/marks.h"
+#include "stream/rotation.h"
 #include "window/saved.h"
 
 typedef struct {
