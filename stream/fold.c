@@ -246,7 +246,10 @@ static void begin_source(Fold *fold, const Source *source) {
     fold->source = source;
     fold->name = source->name;
     fold->shrunk = false;
-    framer_begin(fold->framer, source->start);
+    if (source->mark)
+        mark_resume(source->mark, fold->framer);
+    else
+        framer_begin(fold->framer, source->start);
 }
 
 // A signal leaves the rest of a file where it is, and the line that it cut with it. What was read from a pipe is gone.
