@@ -137,6 +137,7 @@ void windows_export(Windows *windows, void (*take)(void *context, const Part *pa
     const Job *job = windows->job;
     PlacedList all = list_by_first_record(windows);
     uint64_t run = interleaves(job) ? identify_run(windows, &all) : 0;
+    // A sliding window or a gap joins a group's buffers across time, and --fill takes all groups to one last window.
     bool has_window = job->windows == WINDOWS_ALIGNED && !job->slides && !job->fill;
     Bytes saved = {0};
     for (size_t i = 0; i < all.count; i++) {
@@ -147,8 +148,8 @@ void windows_export(Windows *windows, void (*take)(void *context, const Part *pa
             put_unsigned(&saved, all.items[i].buffer->first);
         }
         save_placed(windows, all.items[i], &saved);
-        take(context,
-             &(Part){buffer_key(all.items[i].buffer), has_window, all.items[i].place.span.start, bytes_text(&saved)});
+        Text key = job->fill ? text_of("") : buffer_key(all.items[i].buffer);
+        take(context, &(Part){key, has_window, all.items[i].place.span.start, bytes_text(&saved)});
     }
     bytes_free(&saved);
     free(all.items);

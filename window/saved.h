@@ -9,10 +9,10 @@ void windows_save(Windows *windows, Bytes *out);
 // Into new windows. After a failure they are only fit to be freed.
 void windows_load(Windows *windows, Decoder *in);
 
-// One buffer of a --partial run.
+// One buffer of a --partial run. Its rows depend only on the parts with the same key and, if it has one, window.
 typedef struct {
     Text key;
-    bool has_window; // only buffers of this one window, which starts at `start`, will be merged with it
+    bool has_window;
     Instant start;
     Text saved;
 } Part;
