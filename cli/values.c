@@ -156,7 +156,8 @@ static bool read_input(const Settings *settings, Job *job) {
     if (!threads)
         threads = usable_cpus();
     job->threads = LESSER(threads, MOST_THREADS);
-    job->max_record = DEFAULT_MAX_RECORD;
+    // One partial line can hold all the values of a group.
+    job->max_record = job->merge ? LARGEST_RECORD : DEFAULT_MAX_RECORD;
     return read_memory_size(given(settings, OPTION_MAX_RECORD), &job->max_record);
 }
 
