@@ -297,7 +297,7 @@ static Expr *parse_primary(Parser *parser) {
         return parse_object(parser);
     if (lexer_accept(lexer, "["))
         return parse_items(parser, node_operator(lexer, "array", start, NULL), "]", "a comma or ]");
-    lexer_unexpected(lexer, "a field, a value or a function");
+    lexer_unexpected(lexer, "a field, a function or a value (text needs quotes)");
     return node_literal(lexer, start, NULL_VALUE);
 }
 

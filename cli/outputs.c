@@ -45,7 +45,20 @@ static bool find_key(const Compiler *compiler, const Expr *expr, size_t *key) {
     return best != UNLIKE;
 }
 
-static char *loose_path(const Expr *path, Arena *arena) {
+static bool names_an_aggregate(const Compiler *compiler, const Expr *path) {
+    const ItemList *outputs = &compiler->items[OPTION_OUTPUT];
+    for (size_t i = 0; i < outputs->count; i++)
+        if (outputs->items[i].renamed && outputs->items[i].expr->kind == EXPR_INPUT &&
+            text_equal(outputs->items[i].name, path->spelling))
+            return true;
+    return false;
+}
+
+static char *loose_path(const Compiler *compiler, const Expr *path) {
+    Arena *arena = &compiler->job->arena;
+    if (names_an_aggregate(compiler, path))
+        return expr_error(path,
+                          "one output cannot use another; repeat its aggregate, which costs nothing, or use --map");
     if (variable_named(path, variables))
         return expr_error(path, "batch.value needs --batch; for a field of that name, write first(batch.value)");
     Excerpt spelling = excerpt(path->spelling);
@@ -76,7 +89,7 @@ static Claim claim_for_output(Binder *binder, Expr *expr, size_t *input, char **
     } else if (find_key(compiler, expr, &index)) {
         *input = INPUT_FIRST_KEY + index;
     } else if (expr->kind == EXPR_PATH) {
-        *error = loose_path(expr, &job->arena);
+        *error = loose_path(compiler, expr);
         return CLAIM_FAILED;
     } else {
         return CLAIM_NONE;

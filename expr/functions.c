@@ -53,7 +53,7 @@ const Function *function_find(Text name) {
 
 bool function_takes(const Function *function, size_t argument_count) {
     size_t most = 0;
-    while (most < MOST_ARGUMENTS && function->takes[most] != TAKES_NOTHING)
+    while (most < MOST_ARGUMENTS && function->takes[most] != TAKES_NO_MORE)
         most++;
     return argument_count == most || argument_count + function->last_is_optional == most;
 }

@@ -7,7 +7,7 @@ enum { MOST_ARGUMENTS = 3 };
 
 // How an argument is prepared. If one is null, or is reported as unusable, so is the result, and the body is not run.
 typedef enum {
-    TAKES_NOTHING,
+    TAKES_NO_MORE,
     TAKES_ANY,
     TAKES_NUMBER, // computed
     TAKES_WHOLE,  // in `coefficient`; a huge one is cut down to what 32 bits hold

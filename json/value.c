@@ -86,13 +86,21 @@ static bool read_short_number(Value *value) {
     return true;
 }
 
-const char *value_to_number(Value *value, Arena *arena) {
-    if (UNLIKELY(value->kind != VALUE_NUMERAL && value->kind != VALUE_STRING)) {
-        if (value_is_null(*value) || value_is_computed(*value))
-            return NULL;
-        return value->kind == VALUE_NAN ? "is not a finite number; to_number() reads it as null"
-                                        : "is not a number; to_number() reads it as null";
+static const char *why_no_number(Value value) {
+    if (value.kind == VALUE_ARRAY)
+        return "is an array, not a number; --each takes its elements one by one";
+    if (value.kind == VALUE_NAN)
+        return "is not a finite number; to_number() reads it as null";
+    for (int64_t i = 0; value.kind == VALUE_STRING && i < value.size; i++) {
+        if (is_digit(value.text[i]))
+            return "is not a plain decimal number such as 1200.5; replace_all() can remove a separator or a unit";
     }
+    return "is not a number; to_number() reads it as null";
+}
+
+const char *value_to_number(Value *value, Arena *arena) {
+    if (UNLIKELY(value->kind != VALUE_NUMERAL && value->kind != VALUE_STRING))
+        return value_is_null(*value) || value_is_computed(*value) ? NULL : why_no_number(*value);
     if (UNLIKELY(value->size == 0)) {
         *value = NULL_VALUE;
         return NULL;
@@ -107,7 +115,7 @@ const char *value_to_number(Value *value, Arena *arena) {
     case DECIMAL_OUT_OF_RANGE:
         return "has an exponent past 9,999; to_number() reads it as null";
     default:
-        return "is not a plain decimal number; mend it with replace_all(), or let to_number() read it as null";
+        return why_no_number(*value);
     }
 }
 

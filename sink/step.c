@@ -71,7 +71,7 @@ static bool has_unanswered(const Step *step) {
 }
 
 static void fail(Step *step, Section section, Text records, const char *why) {
-    char *message = text_format("%s: %s", step->script, why);
+    char *message = text_format("%s: %s (in %s)", step->script, why, excerpt(records).text);
     step->on_answer(step->context, section, NULL_VALUE,
                     &(Failure){.kind = FAILURE_STEP, .message = message, .json = records});
     free(message);

@@ -79,3 +79,11 @@ repeated() {
     gives 1 '{"count":3,"sum":3}'
     says 'stdin:2: .*9,999'
 }
+
+@test "what is no number gets the advice that fits it" {
+    try aggr -o 'sum(.)' < <(lines '[1,2]' '"1,200"' '"none"')
+    gives 1 '{"sum":0}'
+    says 'stdin:1: .*--each'
+    says 'stdin:2: .*replace_all'
+    says 'stdin:3: .*to_number'
+}

@@ -283,3 +283,7 @@ long_options() {
     aggr --completions fish >script
     same "$(HOME=$PWD fish --no-config -c 'source ./script; complete -C "aggr --"' | cut -f1 | sort)" "$(long_options | sort)"
 }
+
+@test "an output that uses another is told how to" {
+    refuses 'cannot use another.*--map' -o 'n=count(), half=n / 2'
+}

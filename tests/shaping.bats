@@ -22,7 +22,7 @@ late_input() {
 @test "a value that is unusable in a row is reported with that row" {
     try aggr -g k -o 'next=k + 1' --map 'k, double=k * 2' --dead-letter dead < <(lines '{"k":"n/a"}' '{"k":2}')
     gives 1 '{"k":"n/a","double":null}' '{"k":2,"double":4}'
-    says 'n/a.*not a plain decimal number'
+    says 'n/a.*is not a number'
     same "$(jq -c '[.kind, .row]' dead)" '["value",{"k":"n/a","next":null}]' '["value",{"k":"n/a","next":null}]'
 }
 

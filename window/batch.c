@@ -100,7 +100,9 @@ static Verdict judge(Batches *batches, Detector *detector, const Record *record)
     batches->inputs[INPUT_NEW_VALUE] = NULL_VALUE;
     Value value = batches->inputs[INPUT_NEW_VALUE] = expr_evaluate(job->batch.value, scope);
     if (value_is_null(value) || value.kind == VALUE_NAN)
-        note_unusable(scope, job->batch.value, value, "is no batch value; give --batch a default with ??");
+        note_unusable(
+            scope, job->batch.value, value,
+            "means that the batch value is missing; drop such records with --where, or use default() in --batch");
     Verdict verdict = {.port = PORT_DISCARDED};
     if (batches->error.size == 0 && !(detector && holds(job->batch.discard, scope))) {
         verdict.port = PORT_DATA;
