@@ -30,6 +30,8 @@ typedef enum {
 // What one byte did. A number ends only at the byte after it, which is then looked at again.
 typedef enum { TAKEN, LOOK_AGAIN, FAULT, TOO_DEEP } Step;
 
+static const char no_value[] = "expected a value (text needs double quotes)";
+
 void syntax_begin(Syntax *syntax, uint64_t start, uint64_t line, size_t max_depth) {
     syntax->start = syntax->position = start;
     syntax->line = line;
@@ -51,6 +53,10 @@ bool syntax_restart(Syntax *syntax, uint64_t start) {
     return true;
 }
 
+bool syntax_in_string(const Syntax *syntax) {
+    return syntax->state >= IN_STRING && syntax->state <= IN_HEX_ESCAPE;
+}
+
 static Step enter(Syntax *syntax, State state) {
     syntax->state = (int)state;
     return TAKEN;
@@ -59,23 +65,6 @@ static Step enter(Syntax *syntax, State state) {
 static Step fault(Syntax *syntax, const char *error) {
     syntax->error = error;
     return FAULT;
-}
-
-// Names the habits from other formats that people bring to JSON.
-static Step unexpected(Syntax *syntax, char byte, const char *otherwise) {
-    switch (byte) {
-    case '#':
-    case '/':
-        return fault(syntax, "JSON has no comments");
-    case '`':
-        return fault(syntax, "a Markdown code fence is not JSON");
-    case '\'':
-        return fault(syntax, "strings need double quotes");
-    case '\0':
-        return fault(syntax, "a NUL byte is not JSON");
-    default:
-        return fault(syntax, otherwise);
-    }
 }
 
 static Step begin_word(Syntax *syntax, const char *rest) {
@@ -123,7 +112,7 @@ static Step begin_value(Syntax *syntax, char byte, uint64_t position, char opene
             return enter(syntax, byte == '0' ? AFTER_ZERO : IN_INTEGER);
         if (byte == ']' && opener == '[')
             return fault(syntax, "a trailing comma stands before ']'");
-        return unexpected(syntax, byte, "expected a value (text needs double quotes)");
+        return fault(syntax, no_value);
     }
 }
 
@@ -136,16 +125,16 @@ static Step step_between_tokens(Syntax *syntax, char byte, uint64_t position, ch
         if (byte == '"')
             return begin_string(syntax, true);
         if (byte != '}')
-            return unexpected(syntax, byte, "expected a name in double quotes");
+            return fault(syntax, "expected a name in double quotes");
         return syntax->state == WANT_NAME ? fault(syntax, "a trailing comma stands before '}'") : close_bracket(syntax);
     case WANT_COLON:
-        return byte == ':' ? enter(syntax, WANT_VALUE) : unexpected(syntax, byte, "expected ':'");
+        return byte == ':' ? enter(syntax, WANT_VALUE) : fault(syntax, "expected ':'");
     case WANT_COMMA_OR_CLOSE:
         if (byte == ',')
             return enter(syntax, opener == '{' ? WANT_NAME : WANT_VALUE);
         if (byte == (opener == '{' ? '}' : ']'))
             return close_bracket(syntax);
-        return unexpected(syntax, byte, opener == '{' ? "expected ',' or '}'" : "expected ',' or ']'");
+        return fault(syntax, opener == '{' ? "expected ',' or '}'" : "expected ',' or ']'");
     default:
         return begin_value(syntax, byte, position, opener);
     }
@@ -172,7 +161,7 @@ static Step step_in_text(Syntax *syntax, char byte) {
         return enter(syntax, *++syntax->word_rest ? IN_HEX_ESCAPE : IN_STRING);
     default:
         if (byte != *syntax->word_rest)
-            return fault(syntax, "expected true, false or null (text needs double quotes)");
+            return fault(syntax, no_value);
         return enter(syntax, *++syntax->word_rest ? IN_WORD : WANT_COMMA_OR_CLOSE);
     }
 }

@@ -29,6 +29,9 @@ void syntax_begin(Syntax *syntax, uint64_t start, uint64_t line, size_t max_dept
 // `text` begins at the value's start and grows from call to call; `last` says that no more will come.
 SyntaxResult syntax_check(Syntax *syntax, Text text, bool last);
 
+// Whether `position` is inside a string.
+bool syntax_in_string(const Syntax *syntax);
+
 // If a bracket at `start` is still open, makes its value the one being checked, keeping the work done, and returns
 // true. This keeps a run of torn lines, each of which looks like the start of all the rest, from costing its square.
 bool syntax_restart(Syntax *syntax, uint64_t start);

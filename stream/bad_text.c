@@ -1,9 +1,6 @@
 #include "stream/bad_text.h"
 
-#include "base/report.h"
 #include "json/plain.h"
-
-enum { RECORD_SEPARATOR = 0x1E, CONTEXT_BEFORE_FAULT = 30 };
 
 void bad_reader_begin(BadReader *reader, Breakage breakage) {
     bytes_clear(&reader->text);
@@ -22,6 +19,21 @@ static void count_brackets(BadReader *reader, char byte) {
         reader->closed_array |= reader->depth == 0 && byte == ']';
         reader->depth -= reader->depth > 0;
     }
+}
+
+// A bad line may be gigabytes long, and most of its bytes change nothing.
+static const char *skip_idle_bytes(const BadReader *reader, const char *p, const char *end) {
+    enum { IN_STRING = 1, IN_BRACKETS = 2, OUTSIDE = 4, NO_STRING = IN_BRACKETS | OUTSIDE, ALWAYS = 7 };
+    static const uint8_t matters[256] = {
+        ['\n'] = ALWAYS, ['\r'] = ALWAYS,   [RECORD_SEPARATOR] = ALWAYS, ['"'] = ALWAYS,    ['\\'] = IN_STRING,
+        [','] = OUTSIDE, ['{'] = NO_STRING, ['}'] = NO_STRING,           ['['] = NO_STRING, [']'] = NO_STRING,
+    };
+    unsigned place = reader->in_string ? IN_STRING : reader->depth > 0 ? IN_BRACKETS : OUTSIDE;
+    if (place == IN_STRING)
+        p = skip_plain(p, end);
+    while (p < end && !(matters[(unsigned char)*p] & place))
+        p++;
+    return p;
 }
 
 typedef enum { TAKE, TAKE_AND_END, END_BEFORE } Move;
@@ -54,7 +66,7 @@ static Move move_in_margin(BadReader *reader, char byte) {
         return TAKE;
     }
     bool in_array = reader->breakage.start.array != ARRAY_NONE;
-    if ((byte != '}' && byte != ']') || (in_array && byte == ']' && reader->text.data[0] != '['))
+    if ((byte != '}' && byte != ']') || (in_array && byte == ']' && !reader->is_array))
         return END_BEFORE;
     reader->part = IN_CLOSER_LINE;
     return in_array ? TAKE_AND_END : TAKE;
@@ -67,18 +79,18 @@ static void keep(BadReader *reader, const char *bytes, size_t size) {
 }
 
 size_t bad_reader_take(BadReader *reader, Text bytes, bool last, bool *ended) {
-    const char *p = bytes.data, *end = p + bytes.size, *unkept = p;
+    const char *p = bytes.data, *end = p + bytes.size;
+    if (reader->text.size == 0 && bytes.size > 0)
+        reader->is_array = *p == '[';
     Move move = TAKE;
     for (; move == TAKE && p < end; p += move != END_BEFORE) {
         if (reader->part == IN_FIRST_LINE) {
-            if (reader->in_string && !reader->escaped)
-                p = skip_plain(p, end - 1);
+            if (!reader->escaped)
+                p = skip_idle_bytes(reader, p, end - 1);
             if (p + 1 == end && !last && (*p == '\r' || *p == RECORD_SEPARATOR))
                 break;
             move = move_in_first_line(reader, *p, (char)(p + 1 < end ? p[1] : 0));
         } else if (reader->part == IN_MARGIN) {
-            keep(reader, unkept, (size_t)(p - unkept));
-            unkept = p;
             move = move_in_margin(reader, *p);
         } else if (*p == '\n') {
             move = reader->part == IN_CLOSER_LINE ? TAKE_AND_END : TAKE;
@@ -86,34 +98,9 @@ size_t bad_reader_take(BadReader *reader, Text bytes, bool last, bool *ended) {
             reader->margin = 0;
         }
     }
-    keep(reader, unkept, (size_t)(p - unkept));
+    keep(reader, bytes.data, (size_t)(p - bytes.data));
     *ended = move != TAKE || last;
     return (size_t)(p - bytes.data);
-}
-
-// The line of the text that holds the fault, from a little before it.
-static Excerpt excerpt_around(Text text, size_t fault) {
-    size_t start = fault = LESSER(fault, text.size);
-    while (start > 0 && text.data[start - 1] != '\n' &&
-           (fault - start < CONTEXT_BEFORE_FAULT || (text.data[start] & 0xC0) == 0x80))
-        start--;
-    const char *line_end = memchr(text.data + start, '\n', text.size - start);
-    size_t size = line_end ? (size_t)(line_end - text.data) - start : text.size - start;
-    return excerpt((Text){text.data + start, size - (size > 0 && text.data[start + size - 1] == '\r')});
-}
-
-static char *explain(const Breakage *breakage, Text text) {
-    bool further_down = breakage->fault_line > breakage->start.line;
-    bool beyond_it = breakage->fault_offset > text.size;
-    if (further_down && (!memchr(text.data, '\n', text.size) || (beyond_it && breakage->cause)))
-        return text_format("the record is cut short; complete or remove it: %s", excerpt_around(text, 0).text);
-    if (!breakage->cause)
-        return text_format("%s: %s", breakage->limit, excerpt_around(text, 0).text);
-    Excerpt shown = excerpt_around(text, breakage->fault_offset);
-    if (further_down)
-        return text_format("not JSON: %s; mend line %ju: %s", breakage->cause, (uintmax_t)breakage->fault_line,
-                           shown.text);
-    return text_format("not JSON: %s; mend or remove it: %s", breakage->cause, shown.text);
 }
 
 BadText bad_reader_result(BadReader *reader) {
@@ -123,5 +110,10 @@ BadText bad_reader_result(BadReader *reader) {
         if (text.data[at - 1] == '\n' || text.data[at - 1] == '\r')
             text.size = at - 1;
     }
-    return (BadText){reader->breakage.start.line, explain(&reader->breakage, text), text, reader->truncated};
+    BadText bad = {.line = reader->breakage.start.line,
+                   .text = text,
+                   .truncated = reader->truncated,
+                   .unfinished = reader->breakage.unfinished};
+    bad.why = diagnose(&reader->breakage, &bad);
+    return bad;
 }

@@ -1,23 +1,14 @@
-// How far a bad record reaches, and what to say about it. It is its first line and, if that leaves a bracket open, the
-// lines indented deeper and their closer: so a torn line costs only itself, and a broken pretty-printed record is one.
+// How far a bad record reaches. It is its first line and, if that leaves a bracket open, the lines indented deeper and
+// their closer: so a torn line costs only itself, and a broken pretty-printed record is one.
 #pragma once
 
-#include "stream/framer.h"
-
-// What is known when the fault is found.
-typedef struct {
-    FramerPosition start;
-    size_t indent;     // of its first line
-    const char *cause; // NULL for `limit`
-    char limit[128];
-    uint64_t fault_offset, fault_line; // the offset is from its start
-} Breakage;
+#include "stream/diagnosis.h"
 
 typedef struct {
     Breakage breakage;
     Bytes text;
     size_t most_kept;
-    bool truncated;
+    bool truncated, is_array;
     enum { IN_FIRST_LINE, IN_MARGIN, IN_DEEPER_LINE, IN_CLOSER_LINE } part;
     size_t depth, margin;
     bool in_string, escaped;

@@ -10,4 +10,7 @@ typedef struct {
     const char *converter; // the command to put in front
 } Foreign;
 
+// The first goes only by the marks that formats begin with. The second, for the start of a file, also guesses at
+// UTF-16.
+Foreign foreign_by_mark(Text start);
 Foreign foreign_identify(Text start);

@@ -14,8 +14,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RECORD_SEPARATOR = 0x1E, MOST_HELD = 32, LEAST_BAD_TEXT_KEPT = 1 << 20 };
+enum { MOST_HELD = 32, LEAST_BAD_TEXT_KEPT = 1 << 20 };
 
+static const char junk_after_value[] = "other text follows a value";
 static const Text byte_order_mark = {"\xEF\xBB\xBF", 3};
 
 typedef enum { AT_FILE_START, BETWEEN_VALUES, AFTER_BRACKET, IN_VALUE, AFTER_VALUE, IN_BAD_TEXT, GIVEN_UP } Phase;
@@ -181,13 +182,18 @@ static bool step_after_bracket(Framer *framer) {
 
 static bool fail_check(Framer *framer, SyntaxResult result) {
     const Syntax *syntax = framer->syntax;
-    Breakage breakage = {.cause = result == SYNTAX_BROKEN ? syntax->error : NULL};
-    if (result == SYNTAX_TOO_DEEP)
+    Breakage breakage = {.in_string = syntax_in_string(syntax)};
+    if (result == SYNTAX_BROKEN) {
+        bool is_junk = framer->held_count > 0 && syntax->depth == 0 && !breakage.in_string;
+        breakage.cause = is_junk ? junk_after_value : syntax->error;
+        breakage.unfinished = text_from(framer, syntax->position).size == 0;
+    } else if (result == SYNTAX_TOO_DEEP) {
         snprintf(breakage.limit, sizeof breakage.limit, "the record is nested over %d deep; flatten it",
                  JSON_MAX_DEPTH);
-    else if (result != SYNTAX_BROKEN)
+    } else {
         snprintf(breakage.limit, sizeof breakage.limit, "the record is too long, over %zu bytes; raise --max-record",
                  framer->max_record);
+    }
     begin_bad(framer, breakage, syntax->position, syntax->line);
     if (syntax->position > framer->failed->position)
         swap_checks(framer);
@@ -254,12 +260,14 @@ static bool step_after_value(Framer *framer) {
         return begin_bad(framer, (Breakage){.cause = "a comma follows a value outside any array"}, framer->cursor,
                          line);
     if (spaces == 0 && closer != '}' && closer != ']' && closer != '"')
-        return begin_bad(framer, (Breakage){.cause = "other text follows a value"}, framer->cursor, line);
+        return begin_bad(framer, (Breakage){.cause = junk_after_value}, framer->cursor, line);
     return begin_value(framer, framer->cursor, line);
 }
 
 static void report_break_in_array(Framer *framer, const char *why) {
-    framer->hooks.bad(framer->hooks.context, &(BadText){framer->at.line, why, text_of(""), false});
+    bool unfinished = text_from(framer, framer->at.offset).size == 0;
+    BadText bad = {.line = framer->at.line, .why = why, .text = text_of(""), .unfinished = unfinished};
+    framer->hooks.bad(framer->hooks.context, &bad);
     framer->at.array_broken = true;
 }
 
@@ -268,13 +276,15 @@ static bool step_in_array(Framer *framer, char next) {
     if (next == ']' || (next == ',' && at->array != ARRAY_WANTS_ELEMENT)) {
         if (next == ']' && at->array == ARRAY_WANTS_ELEMENT)
             report_break_in_array(framer, "not JSON: a trailing comma stands before the array's ']'; remove it");
+        // A comma after a sound element shows that the array goes on, so a later break is news again.
+        at->array_broken &= at->array != ARRAY_WANTS_COMMA;
         at->array = next == ']' ? ARRAY_NONE : ARRAY_WANTS_ELEMENT;
         move_to(framer, at->offset + 1);
         return true;
     }
     if (at->array != ARRAY_WANTS_COMMA)
         return begin_value(framer, at->offset, at->line);
-    // A second break means that the array was torn, and that what follows is not part of it.
+    // A second break in a row means that the array was torn, and that what follows is not part of it.
     if (at->array_broken) {
         at->array = ARRAY_NONE;
     } else if (next == '{' || next == '[') {

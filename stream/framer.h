@@ -4,12 +4,15 @@
 
 #include "json/value.h"
 
+enum { RECORD_SEPARATOR = 0x1E }; // of RFC 7464
+
 // Text that is no record. It is borrowed for the call.
 typedef struct {
     uint64_t line;
     const char *why;
     Text text;
-    bool truncated; // only the start of a huge text was kept
+    bool truncated;  // only the start of a huge text was kept
+    bool unfinished; // its only fault is that the input ends there
 } BadText;
 
 typedef struct {
