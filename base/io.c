@@ -19,6 +19,18 @@ bool write_all(int fd, const void *data, size_t size) {
     return true;
 }
 
+bool write_lines(int fd, const void *data, size_t size) {
+    struct stat before;
+    bool is_file = size > 0 && fstat(fd, &before) == 0 && S_ISREG(before.st_mode);
+    if (write_all(fd, data, size))
+        return true;
+    int error = errno;
+    if (is_file && ftruncate(fd, before.st_size) == 0)
+        lseek(fd, 0, SEEK_END);
+    errno = error;
+    return false;
+}
+
 ssize_t read_at(int fd, void *data, size_t size, off_t offset) {
     size_t done = 0;
     while (done < size) {
@@ -54,7 +66,22 @@ static bool ends_in_half_a_line(const char *path, int appending) {
     return last != '\n';
 }
 
+// Opened anew, such a file would have two offsets, and what is written at one would be overwritten from the other.
+static int standard_stream_at(const char *path) {
+    struct stat file, stream;
+    if (stat(path, &file) != 0 || S_ISCHR(file.st_mode))
+        return -1;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+            return fd;
+    }
+    return -1;
+}
+
 int open_to_append(const char *path) {
+    int standard = standard_stream_at(path);
+    if (standard >= 0)
+        return fcntl(standard, F_DUPFD_CLOEXEC, 0);
     int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     return fd >= 0 && ends_in_half_a_line(path, fd) && !write_all(fd, "\n", 1) ? -1 : fd;
 }

@@ -7,6 +7,9 @@
 // False on failure, with errno set.
 bool write_all(int fd, const void *data, size_t size);
 
+// The same, but a failure takes back what it wrote to a regular file, so that a full disk leaves no half of a line.
+bool write_lines(int fd, const void *data, size_t size);
+
 // Reads `size` bytes at `offset`, or fewer where the file ends. -1 on failure, with errno set.
 ssize_t read_at(int fd, void *data, size_t size, off_t offset);
 
@@ -16,7 +19,7 @@ bool open_pipe(int ends[2]);
 void set_nonblocking(int fd);
 
 // Opens a file of lines to add to. If a full disk or a crash left half a line at its end, that line is ended first, so
-// that it cannot spoil the next. -1 on failure, with errno set.
+// that it cannot spoil the next. It may be the file of standard output or error. -1 on failure, with errno set.
 int open_to_append(const char *path);
 
 // fsync, for what can be synced: a pipe or a terminal needs none. False on failure, with errno set.

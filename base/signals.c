@@ -75,10 +75,6 @@ int signals_fd(void) {
     return wake_pipe[0];
 }
 
-void signals_wake(void) {
-    knock(wake_pipe[1]);
-}
-
 void signals_drain(void) {
     char knocks[256];
     while (read(wake_pipe[0], knocks, sizeof knocks) > 0) {

@@ -16,9 +16,8 @@ int signals_ending(void);
 // Whether SIGUSR1 came since the last call.
 bool signals_take_flush(void);
 
-// Readable after a signal or signals_wake(), until signals_drain().
+// Readable after a signal, until signals_drain().
 int signals_fd(void);
-void signals_wake(void);
 void signals_drain(void);
 
 // Sleeps, but not past an ending signal.

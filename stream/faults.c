@@ -2,16 +2,16 @@
 
 #include "base/io.h"
 #include "base/report.h"
+#include "base/signals.h"
 #include "base/utf8.h"
 #include "json/write.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MESSAGES_SHOWN = 10, LETTERS_HELD = 256 << 10 };
+enum { MESSAGES_SHOWN = 10, LETTERS_HELD = 256 << 10, TRUNCATED_TEXT_WRITTEN = 1 << 20 };
 
 static _Noreturn void fail_dead_letter(const Job *job) {
     fatal("%s: cannot write the dead letter: %s", job->dead_letter, strerror(errno));
@@ -32,7 +32,7 @@ void faults_open_dead_letter(Faults *faults) {
 void faults_flush(Faults *faults, bool durable) {
     if (faults->dead_letter < 0)
         return;
-    if (!write_all(faults->dead_letter, faults->letters.data, faults->letters.size) ||
+    if (!write_lines(faults->dead_letter, faults->letters.data, faults->letters.size) ||
         (durable && !make_durable(faults->dead_letter)))
         fail_dead_letter(faults->job);
     bytes_clear(&faults->letters);
@@ -60,10 +60,12 @@ static void write_input_letter(Faults *faults, const char *kind, const char *fil
     bytes_append_string(letter, ",\"file\":");
     json_write_string(letter, text_of(file));
     bytes_format(letter, ",\"line\":%ju,\"text\":", (uintmax_t)bad->line);
-    json_write_string(letter, bad->text);
-    if (!utf8_valid(bad->text.data, bad->text.size)) {
+    // What is not whole cannot be mended and read again, so enough to know it by will do.
+    Text text = {bad->text.data, bad->truncated ? LESSER(bad->text.size, TRUNCATED_TEXT_WRITTEN) : bad->text.size};
+    json_write_string(letter, text);
+    if (!utf8_valid(text.data, text.size)) {
         bytes_append_string(letter, ",\"base64\":\"");
-        base64_encode(letter, bad->text);
+        base64_encode(letter, text);
         bytes_push(letter, '"');
     }
     if (bad->truncated)
@@ -78,7 +80,9 @@ static bool admit_message(Faults *faults, bool about_data) {
 }
 
 static void report_input(Faults *faults, const char *kind, const char *file, const BadText *bad) {
-    if (admit_message(faults, true))
+    // A record that a signal cut short is not the data's fault, and must not cost --strict the flush that was asked
+    // for.
+    if (admit_message(faults, !(bad->unfinished && signals_ending())))
         report("%s:%ju: %s", file, (uintmax_t)bad->line, bad->why);
     write_input_letter(faults, kind, file, bad);
 }
@@ -133,8 +137,7 @@ void faults_note(Faults *faults, const char *format, ...) {
 void faults_left_out(Faults *faults, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    faults->incomplete = true;
-    if (!faults->job->quiet && !faults->halted)
+    if (++faults->omissions <= MESSAGES_SHOWN && !faults->job->quiet && !faults->halted)
         report_list(format, arguments);
     va_end(arguments);
 }
@@ -178,13 +181,15 @@ static void report_total(Faults *faults) {
 int faults_close(Faults *faults) {
     if (faults->messages > MESSAGES_SHOWN)
         report_total(faults);
+    if (faults->omissions > MESSAGES_SHOWN)
+        faults_note(faults, "%ju such omissions in all", (uintmax_t)faults->omissions);
     faults_flush(faults, false);
     bytes_free(&faults->letters);
     if (faults->dead_letter >= 0 && close(faults->dead_letter) != 0)
         fail_dead_letter(faults->job);
     if (faults->halted)
         return STATUS_FAILED;
-    bool left_out = faults->incomplete || faults->failed_steps > 0 || faults->failed_deliveries > 0 ||
+    bool left_out = faults->omissions > 0 || faults->failed_steps > 0 || faults->failed_deliveries > 0 ||
                     faults->bad + faults->unusable > faults->job->max_bad;
     return left_out ? STATUS_INCOMPLETE : STATUS_OK;
 }

@@ -8,10 +8,10 @@
 typedef struct {
     const Job *job;
     uint64_t bad, unusable, failed_steps, failed_deliveries;
-    uint64_t messages; // about all of these, shown or not
-    bool incomplete;   // something else was left out
-    bool halted;       // the job cannot go on: no more is read, written or saved
-    int dead_letter;   // -1 if there is none
+    uint64_t messages;  // about all of these, shown or not
+    uint64_t omissions; // of other kinds, which have no dead letter
+    bool halted;        // the job cannot go on: no more is read, written or saved
+    int dead_letter;    // -1 if there is none
     Bytes letters;
 } Faults;
 

@@ -1,6 +1,7 @@
 #include "stream/reader.h"
 
 #include "base/io.h"
+#include "base/report.h"
 #include "base/signals.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ enum { PIPE_SIZE = 1 << 20, CACHE_LINE = 64 };
 
 Reader reader_new(Sources *sources, Clock *clock, bool watches_output) {
     struct stat output;
-    watches_output &= fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
+    watches_output &= fstat(STDOUT_FILENO, &output) == 0 && (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
     return (Reader){.sources = sources, .clock = clock, .empty_since = NEVER, .watches_output = watches_output};
 }
 
@@ -56,12 +57,22 @@ static void notice_signals(Reader *reader) {
     reader->bytes_owed = (size_t)waiting;
 }
 
+static void end_if_output_is_closed(const Reader *reader) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (!reader->watches_output || poll(&output, 1, 0) <= 0 || !(output.revents & (POLLERR | POLLHUP)))
+        return;
+    report_progress(NULL);
+    signals_die_by(SIGPIPE);
+}
+
 static bool give(Reader *reader, Block *block, BlockKind kind) {
     block->kind = kind;
     block->error = errno;
     block->arrival = clock_read(reader->clock);
-    if (kind == BLOCK_DATA)
+    if (kind == BLOCK_DATA) {
+        end_if_output_is_closed(reader);
         reader->empty_since = NEVER;
+    }
     block->silence = reader->empty_since == NEVER ? 0 : block->arrival.steady - reader->empty_since;
     return true;
 }
@@ -134,8 +145,8 @@ void reader_wait(Reader *reader, Block *block, Instant until) {
     }
     if (watched[1].revents)
         signals_drain();
-    if (watched[2].revents & (POLLERR | POLLHUP))
-        signals_die_by(SIGPIPE);
+    if (watched[2].revents)
+        end_if_output_is_closed(reader);
     give(reader, block, BLOCK_TICK);
 }
 
