@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { WORTH_A_WRITE = 64 << 10 };
@@ -15,12 +14,6 @@ static _Noreturn void fail(const Output *output, int error) {
     if (error == EPIPE && output->fd == STDOUT_FILENO)
         signals_die_by(SIGPIPE);
     fatal("cannot write to %s: %s", output->name, strerror(error));
-}
-
-// -1 for anything but a regular file.
-static off_t file_size(int fd) {
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
 void output_line(Output *output, Text line) {
@@ -36,14 +29,8 @@ void output_flush(Output *output) {
     if (output->pending.size == 0)
         return;
     report_progress(NULL);
-    off_t size_before = file_size(output->fd);
-    if (!write_all(output->fd, output->pending.data, output->pending.size)) {
-        int error = errno;
-        // Half a row left on a full disk would spoil the first row that the next run appends.
-        if (size_before >= 0 && ftruncate(output->fd, size_before) == 0)
-            lseek(output->fd, 0, SEEK_END);
-        fail(output, error);
-    }
+    if (!write_lines(output->fd, output->pending.data, output->pending.size))
+        fail(output, errno);
     bytes_clear(&output->pending);
 }
 
