@@ -26,6 +26,7 @@ Windows *windows_new(const Job *job, WindowHooks hooks, Moment now, bool live) {
                                                 : &timer_kind,
         .buffers = buffer_pool(job, tied ? sizeof(Ties) : 0),
         .now = now,
+        .first_arrival = now.steady,
         .clock = event_clock_new(job, now.wall, live),
         .due = NEVER,
         .limited = tied || job->count || job->max_buffer,
@@ -126,6 +127,8 @@ static bool late_rows_are_stranded(const Windows *windows) {
 void windows_advance(Windows *windows, Moment now, Instant silence) {
     Instant was_closed = windows->clock.closed;
     windows->now = now;
+    if (windows->ordinal == 0)
+        windows->first_arrival = now.steady;
     if (windows->job->time)
         event_clock_advance(&windows->clock, now.wall, silence);
     else
@@ -179,13 +182,19 @@ static void show_empty_total(Windows *windows, Reason reason) {
         show_empty(windows, text_of(""), (Span){windows->now.wall, windows->now.wall}, reason);
 }
 
+// Whoever gives -w a file without -t most likely meant the records' own time.
+static bool window_never_elapsed(const Windows *windows) {
+    const Job *job = windows->job;
+    return !job->time && windows->ordinal > 0 && !(windows->reasons & 1U << REASON_WINDOW) &&
+           windows->now.steady - windows->first_arrival < job->calendar.length.length;
+}
+
 void windows_finish(Windows *windows, Reason reason) {
     windows_flush(windows, reason);
     show_empty_total(windows, reason);
     if (windows->batches)
         batches_end(windows);
-    bool timer_was_idle = windows->job->windows == WINDOWS_TIMER && !(windows->reasons & 1U << REASON_WINDOW);
-    if (timer_was_idle && reason == REASON_END && windows->ordinal > 0)
+    if (reason == REASON_END && window_never_elapsed(windows))
         notify_once(windows, NOTICE_NEVER_ELAPSED, (Span){0});
 }
 
