@@ -194,6 +194,9 @@ void windows_finish(Windows *windows, Reason reason) {
     show_empty_total(windows, reason);
     if (windows->batches)
         batches_end(windows);
+    // The run after a --drain must know which windows were closed, to tell late records.
+    if (windows->job->state && windows->job->time)
+        event_clock_pause(&windows->clock);
     if (reason == REASON_END && window_never_elapsed(windows))
         notify_once(windows, NOTICE_NEVER_ELAPSED, (Span){0});
 }
