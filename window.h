@@ -42,7 +42,7 @@ typedef enum {
     NOTICE_DEFAULT_BUFFER, // the default --max-buffer fired for the first time
     NOTICE_LATE,           // the first late record; the span runs from its window's end to the event clock
     NOTICE_HOLE,           // the span has too many empty windows to fill
-    NOTICE_NEVER_ELAPSED,  // the input ended before any timer did
+    NOTICE_NEVER_ELAPSED,  // the input ended before -w, by arrival time, had passed once
 } Notice;
 
 // Every hook but `flushed`, `event` and `notice` is about the record that is being added.
@@ -70,7 +70,8 @@ void windows_free(Windows *windows);
 // added next arrive at `now`.
 void windows_advance(Windows *windows, Moment now, Instant silence);
 
-// How long after the last windows_advance the next one has work to do, if input stays empty. NEVER if it has none.
+// How long after the last windows_advance the next one has work to do, if input stays empty. NEVER if it has none;
+// 0 or less if the records since then have made some.
 Instant windows_wait(const Windows *windows, Instant silence);
 
 void windows_add(Windows *windows, const Record *record);

@@ -5,11 +5,15 @@
 #include "base/memory.h"
 
 typedef struct {
-    Instant due;
     size_t position;
 } Deadline;
 
-typedef LIST(Deadline *) Heap;
+typedef struct {
+    Instant due;
+    Deadline *deadline;
+} HeapNode;
+
+typedef LIST(HeapNode) Heap;
 
 #define OWNER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
 
@@ -17,5 +21,5 @@ void heap_add(Heap *heap, Deadline *deadline, Instant due);
 void heap_remove(Heap *heap, const Deadline *deadline);
 
 static inline Instant heap_first_due(const Heap *heap) {
-    return heap->count ? heap->items[0]->due : NEVER;
+    return heap->count ? heap->items[0].due : NEVER;
 }

@@ -67,5 +67,5 @@ starts() {
 }
 
 @test "a duration without a unit is refused with the units" {
-    refuses '"60" needs a unit: ms, s, m, h, d, w, mo or y' -w 60
+    refuses '"60".* needs a unit: ms, s, m, h, d, w, mo or y' -w 60
 }

@@ -1,3 +1,6 @@
+// Three things move the clock: a newer timestamp, silence, and for a timestamp that is a little ahead, the wall clock.
+// `closed` follows it at the distance of the lateness, except while a pipe may still be delivering history in any
+// order.
 #include "window/event_clock.h"
 
 #define SHORTEST_SILENCE (100 * MILLISECOND)
@@ -76,11 +79,6 @@ void event_clock_pause(EventClock *clock) {
     }
     if (clock->judging != JUDGE_AT_END)
         close_behind(clock);
-}
-
-void event_clock_expect(EventClock *clock, Instant end) {
-    if (end > clock->started)
-        clock->first_live_end = LESSER(clock->first_live_end, end);
 }
 
 static Instant wait_to_reach(const EventClock *clock, Instant due, Instant silence) {

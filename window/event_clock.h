@@ -21,7 +21,7 @@ typedef struct {
     Instant now;    // LONG_AGO until the first timestamp
     Instant newest; // which may be a little ahead of the wall clock, as `now` may not
     Instant wall;
-    Instant started, first_live_end; // the earliest end, after aggr started, of a window with records
+    Instant started, first_live_end; // the earliest end, after aggr started, of a window with a row
     Instant silence;                 // of the present silence, how much has been added to `now`
     Instant heard_at;                // the wall time up to which `now` accounts for records and silence
     bool heard;                      // a timestamp, in this run
@@ -34,8 +34,11 @@ void event_clock_observe(EventClock *clock, Instant time);
 void event_clock_advance(EventClock *clock, Instant wall, Instant silence);
 void event_clock_pause(EventClock *clock);
 
-// Tells of a window that has a record.
-void event_clock_expect(EventClock *clock, Instant end);
+// Tells of a window that will have a row.
+static inline void event_clock_expect(EventClock *clock, Instant end) {
+    if (end > clock->started)
+        clock->first_live_end = LESSER(clock->first_live_end, end);
+}
 
 // The further silence after which `closed` reaches `due`.
 Instant event_clock_wait(const EventClock *clock, Instant due, Instant silence);

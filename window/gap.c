@@ -85,7 +85,7 @@ static void retire_if_empty(Windows *windows, Track *track) {
 
 static void forget_idle_tracks(Gaps *own, Instant closed) {
     while (own->idle.count > 0 && heap_first_due(&own->idle) <= closed) {
-        Track *track = OWNER_OF(own->idle.items[0], Track, forgotten);
+        Track *track = OWNER_OF(own->idle.items[0].deadline, Track, forgotten);
         heap_remove(&own->idle, &track->forgotten);
         forget_track(own, track);
     }
@@ -117,13 +117,15 @@ static void drop(Windows *windows, Buffer *buffer) {
     discard_buffer(windows, buffer);
     free(session);
     retire_if_empty(windows, track);
+    if (own->open.count == 0)
+        windows->due = NEVER;
 }
 
 static void destroy(Windows *windows) {
     Gaps *own = windows->own;
     while (own->open.count + own->late.count > 0) {
         const Heap *heap = own->open.count ? &own->open : &own->late;
-        drop(windows, OWNER_OF(heap->items[heap->count - 1], Session, deadline)->buffer);
+        drop(windows, OWNER_OF(heap->items[heap->count - 1].deadline, Session, deadline)->buffer);
     }
     forget_idle_tracks(own, NEVER);
     table_abandon(&own->tracks);
@@ -195,6 +197,12 @@ static Session *find_session(Windows *windows, const Record *record, Instant tim
     return flush_to_make_room(windows, session->buffer, record) ? NULL : session;
 }
 
+// When the session that a late record belongs to was closed, or else a moment that is certain to be no later.
+static Instant missed_end(const Job *job, const Track *track, Instant time) {
+    bool follows_last_session = time <= track->closed_until && time >= track->closed_until - job->gap;
+    return follows_last_session ? track->closed_until : time;
+}
+
 static void add(Windows *windows, const Record *record, Instant time) {
     Session *session;
     do
@@ -203,13 +211,14 @@ static void add(Windows *windows, const Record *record, Instant time) {
     extend(session, (Span){time, time});
     Track *track = session->track;
     if (session->late) {
-        Instant end = time <= track->closed_until ? track->closed_until : time + windows->job->gap;
-        note_late(windows, LESSER(end, time + windows->job->gap));
-    } else if (time >= track->newest) {
-        track->newest = time;
-        track->latest = session;
+        note_late(windows, missed_end(windows->job, track, time));
+    } else {
+        event_clock_expect(&windows->clock, time + windows->job->gap + 1);
+        if (time >= track->newest) {
+            track->newest = time;
+            track->latest = session;
+        }
     }
-    event_clock_expect(&windows->clock, time + windows->job->gap + 1);
     add_to_buffer(windows, session->buffer, record);
 }
 
@@ -221,7 +230,7 @@ static Place place_of(const Windows *windows, const Buffer *buffer) {
 
 static void list_heap(Windows *windows, const Heap *heap, PlacedList *all) {
     for (size_t i = 0; i < heap->count; i++) {
-        Buffer *buffer = OWNER_OF(heap->items[i], Session, deadline)->buffer;
+        Buffer *buffer = OWNER_OF(heap->items[i].deadline, Session, deadline)->buffer;
         LIST_ADD(*all, (Placed){buffer, place_of(windows, buffer)});
     }
 }
@@ -248,7 +257,7 @@ static void close_sessions(Windows *windows, Instant was_closed, Instant closed,
     if (closed == NEVER)
         list_heap(windows, &own->open, &due);
     while (closed != NEVER && heap_first_due(&own->open) <= closed) {
-        Session *session = OWNER_OF(own->open.items[0], Session, deadline);
+        Session *session = OWNER_OF(own->open.items[0].deadline, Session, deadline);
         Instant true_due = due_of(windows->job, session->span);
         heap_remove(&own->open, &session->deadline);
         heap_add(&own->open, &session->deadline, true_due <= closed ? NEVER : true_due);

@@ -69,11 +69,12 @@ struct Windows {
     uint64_t ordinal;  // of the record being added
     uint64_t round;
     Moment now;
-    EventClock clock; // with arrival time only `closed` is used
-    Instant due;      // nothing is due before this
-    bool has_late;    // late buffers are waiting
-    bool limited;     // a count, limit or batch can flush a buffer early
-    bool tied;        // buffers have Ties
+    Instant first_arrival; // of any record, on the steady clock
+    EventClock clock;      // with arrival time only `closed` is used
+    Instant due;           // nothing is due before this
+    bool has_late;         // late buffers are waiting
+    bool limited;          // a count, limit or batch can flush a buffer early
+    bool tied;             // buffers have Ties
     Chain by_age;
     uint64_t open_count;
     struct Batches *batches;

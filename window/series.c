@@ -1,7 +1,7 @@
 // A sliding window is the merge of its panes. Merging them all for each window would cost length / slide merges a row,
 // so a series keeps two stacks: for its older slices the merge from each to the last of them, and for the newer ones a
-// running merge. A row is then two merges. States that grow would be held many times over that way, and their rows
-// cost their size anyway, so they are merged plainly.
+// running merge. A row is then two merges. States that grow would be held many times over that way, so they are merged
+// plainly.
 #include "window/series.h"
 
 #include <stdlib.h>
@@ -36,13 +36,6 @@ static void free_copy(Windows *windows, Buffer **copy) {
     *copy = NULL;
 }
 
-static void forget_merges(Windows *windows, Series *series) {
-    for (size_t i = series->head; i < series->middle; i++)
-        free_copy(windows, &series->slices.items[i].onward);
-    free_copy(windows, &series->newer);
-    series->middle = series->newer_end = series->head;
-}
-
 static void evict_before(Windows *windows, SeriesSet *set, Series *series, Instant start) {
     Slice *slices = series->slices.items;
     for (; series->head < series->slices.count && slices[series->head].pane.start < start; series->head++) {
@@ -52,7 +45,8 @@ static void evict_before(Windows *windows, SeriesSet *set, Series *series, Insta
     }
     if (series->head < series->middle)
         return;
-    forget_merges(windows, series);
+    free_copy(windows, &series->newer);
+    series->middle = series->newer_end = series->head;
     size_t live = series->slices.count - series->head;
     if (series->head > 0 && series->head >= live) {
         memmove(slices, slices + series->head, live * sizeof *slices);
@@ -61,22 +55,48 @@ static void evict_before(Windows *windows, SeriesSet *set, Series *series, Insta
     }
 }
 
-static void remove_series(SeriesSet *set, Series *series) {
-    free(series->slices.items);
-    table_remove(&set->by_key, series);
-    pool_give_back(&set->pool, series);
+static bool has_slices(const Series *series) {
+    return series->head < series->slices.count;
 }
 
-void series_free(Windows *windows, SeriesSet *set) {
+void series_evict(Windows *windows, SeriesSet *set, Instant start, bool keep_groups) {
     TABLE_EACH (Series, series, &set->by_key) {
-        evict_before(windows, set, series, NEVER);
-        remove_series(set, series);
+        evict_before(windows, set, series, start);
+        if (keep_groups || has_slices(series))
+            continue;
+        free(series->slices.items);
+        table_remove(&set->by_key, series);
+        pool_give_back(&set->pool, series);
     }
+}
+
+void series_free(SeriesSet *set) {
     table_abandon(&set->by_key);
     pool_free(&set->pool);
 }
 
-void series_feed(SeriesSet *set, Buffer *buffer, Span pane, Windows *windows) {
+static void merge_onward(Windows *windows, Slice *slice, const Slice *next) {
+    slice->onward = pool_take(&windows->buffers, text_of(""));
+    buffer_merge(windows->job, slice->onward, slice->own);
+    if (next)
+        buffer_merge(windows->job, slice->onward, next->onward);
+}
+
+// Brings the stacks up to date with a slice that was put among those that they cover.
+static void merge_inserted(Windows *windows, Series *series, size_t at) {
+    Slice *slices = series->slices.items;
+    series->newer_end++;
+    if (at >= series->middle) {
+        buffer_merge(windows->job, series->newer, slices[at].own);
+        return;
+    }
+    series->middle++;
+    merge_onward(windows, &slices[at], &slices[at + 1]);
+    for (size_t i = series->head; i < at; i++)
+        buffer_merge(windows->job, slices[i].onward, slices[at].own);
+}
+
+void series_feed(Windows *windows, SeriesSet *set, Buffer *buffer, Span pane) {
     Series *series = table_find_or_add(&set->by_key, buffer_key(buffer), table_hash(buffer_key(buffer)));
     Slice slice = {pane, buffer, NULL};
     size_t at = series->slices.count;
@@ -84,11 +104,11 @@ void series_feed(SeriesSet *set, Buffer *buffer, Span pane, Windows *windows) {
     set->slice_count++;
     // A record that was late for some of its windows brings back a pane that is older than the rest.
     Slice *slices = series->slices.items;
-    for (; at > series->head && slices[at - 1].pane.start > pane.start; at--) {
-        forget_merges(windows, series);
+    for (; at > series->head && slices[at - 1].pane.start > pane.start; at--)
         slices[at] = slices[at - 1];
-    }
     slices[at] = slice;
+    if (at < series->newer_end)
+        merge_inserted(windows, series, at);
 }
 
 static bool merges_plainly(const Job *job, const Series *series) {
@@ -99,21 +119,16 @@ static bool merges_plainly(const Job *job, const Series *series) {
 }
 
 static void update_stacks(Windows *windows, Series *series) {
-    const Job *job = windows->job;
     Slice *slices = series->slices.items;
     size_t count = series->slices.count;
     if (series->middle == series->head) {
-        for (size_t i = count; i-- > series->head;) {
-            slices[i].onward = pool_take(&windows->buffers, text_of(""));
-            buffer_merge(job, slices[i].onward, slices[i].own);
-            if (i + 1 < count)
-                buffer_merge(job, slices[i].onward, slices[i + 1].onward);
-        }
+        for (size_t i = count; i-- > series->head;)
+            merge_onward(windows, &slices[i], i + 1 < count ? &slices[i + 1] : NULL);
         series->middle = series->newer_end = count;
         series->newer = pool_take(&windows->buffers, text_of(""));
     }
     for (; series->newer_end < count; series->newer_end++)
-        buffer_merge(job, series->newer, slices[series->newer_end].own);
+        buffer_merge(windows->job, series->newer, slices[series->newer_end].own);
 }
 
 // Gets the series ready to be written, and returns the ordinal of its first record.
@@ -130,13 +145,13 @@ static uint64_t prepare(Windows *windows, Series *series) {
     return series->newer->records ? LESSER(first, series->newer->first) : first;
 }
 
-static void write_row(Windows *windows, const Series *series, Span window, Reason reason) {
+static void write_row(Windows *windows, const Series *series, Place window, Reason reason) {
     const Slice *slices = series->slices.items + series->head;
     size_t count = series->slices.count - series->head;
     if (count == 1) {
         // One without records stands for a buffer that was flushed early.
         if (slices[0].own->records > 0)
-            show_buffer(windows, slices[0].own, (Place){window, false}, reason);
+            show_buffer(windows, slices[0].own, window, reason);
         return;
     }
     Buffer *merged = pool_take(&windows->buffers, entry_key(&series->entry));
@@ -147,7 +162,7 @@ static void write_row(Windows *windows, const Series *series, Span window, Reaso
         for (size_t i = 0; i < count; i++)
             buffer_merge(windows->job, merged, slices[i].own);
     }
-    show_buffer(windows, merged, (Place){window, false}, reason);
+    show_buffer(windows, merged, window, reason);
     free_copy(windows, &merged);
 }
 
@@ -155,11 +170,7 @@ static int compare_rows(const void *left, const void *right) {
     return ORDER_OF(((const Row *)left)->first, ((const Row *)right)->first);
 }
 
-static bool has_slices(const Series *series) {
-    return series->head < series->slices.count;
-}
-
-void series_write(Windows *windows, SeriesSet *set, Span window, Instant next_start, bool fill, Reason reason) {
+void series_write(Windows *windows, SeriesSet *set, Place window, bool fill, Reason reason) {
     Row *rows = reallocate(NULL, set->by_key.count, sizeof *rows);
     size_t row_count = 0;
     TABLE_EACH (Series, series, &set->by_key) {
@@ -173,12 +184,7 @@ void series_write(Windows *windows, SeriesSet *set, Span window, Instant next_st
         if (has_slices(series))
             write_row(windows, row++->series, window, reason);
         else if (fill)
-            show_empty(windows, entry_key(&series->entry), window, reason);
-    }
-    for (size_t i = 0; i < row_count; i++) {
-        evict_before(windows, set, rows[i].series, next_start);
-        if (!has_slices(rows[i].series) && !windows->job->fill)
-            remove_series(set, rows[i].series);
+            show_empty(windows, entry_key(&series->entry), window.span, reason);
     }
     free(rows);
 }

@@ -11,12 +11,17 @@ typedef struct {
 } SeriesSet;
 
 void series_init(SeriesSet *set);
-void series_free(Windows *windows, SeriesSet *set);
+
+// It must have been emptied.
+void series_free(SeriesSet *set);
 
 // Takes over a buffer, in no table, from a pane.
-void series_feed(SeriesSet *set, Buffer *buffer, Span pane, Windows *windows);
+void series_feed(Windows *windows, SeriesSet *set, Buffer *buffer, Span pane);
 
-// Writes a window from all that has been fed, with empty rows if `fill`, and lets go of panes before `next_start`.
-void series_write(Windows *windows, SeriesSet *set, Span window, Instant next_start, bool fill, Reason reason);
+// Writes a window from all that has been fed, with empty rows for the other groups if `fill`.
+void series_write(Windows *windows, SeriesSet *set, Place window, bool fill, Reason reason);
+
+// Lets go of the panes before `start`, and of the groups that have none left unless `keep_groups`.
+void series_evict(Windows *windows, SeriesSet *set, Instant start, bool keep_groups);
 
 void series_list(const SeriesSet *set, PlacedList *all);
