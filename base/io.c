@@ -53,7 +53,7 @@ void set_nonblocking(int fd) {
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
-static bool ends_in_half_a_line(const char *path, int appending) {
+bool ends_in_half_a_line(const char *path, int appending) {
     struct stat status;
     if (fstat(appending, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         return false;

@@ -18,6 +18,9 @@ bool open_pipe(int ends[2]);
 
 void set_nonblocking(int fd);
 
+// Whether a regular file, which is open as `appending`, has bytes after its last line end.
+bool ends_in_half_a_line(const char *path, int appending);
+
 // Opens a file of lines to add to. If a full disk or a crash left half a line at its end, that line is ended first, so
 // that it cannot spoil the next. It may be the file of standard output or error. -1 on failure, with errno set.
 int open_to_append(const char *path);
