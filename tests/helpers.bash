@@ -6,7 +6,7 @@
 
 bats_require_minimum_version 1.5.0
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 export AGGR_PROGRAM=${AGGR_PROGRAM:-$ROOT/aggr}
 AGGR_BUILD=${AGGR_BUILD:-$ROOT/build}
 PATH=$ROOT/tests/bin:$AGGR_BUILD/tests/unit:$PATH
