@@ -273,13 +273,22 @@ static void close_sessions(Windows *windows, Instant was_closed, Instant closed,
     windows->due = heap_first_due(&own->open);
 }
 
+// A loaded session may reach over many. Joining two with a third between them would hide that one from the tree.
+static Session *find_adjacent(const Session *session, Span reach) {
+    Session *nearest = NULL;
+    for (Session *other; (other = find_neighbour(session, reach)); nearest = other)
+        reach = other->span.end < session->span.start ? (Span){other->span.end + 1, session->span.end}
+                                                      : (Span){session->span.start, other->span.start - 1};
+    return nearest;
+}
+
 static Buffer *restore(Windows *windows, Text key, Place place) {
     Track *track = find_track(windows->own, key, table_hash(key));
     Span reach = {place.span.start - windows->job->gap, place.span.end + windows->job->gap};
     Session *session = find_overlap(place.late ? &track->late : &track->open, reach);
     if (!session)
         session = open_session(windows, track, place);
-    for (Session *other; (other = find_neighbour(session, reach));)
+    for (Session *other; (other = find_adjacent(session, reach));)
         session = join(windows, session, other);
     extend(session, place.span);
     track->newest = GREATER(track->newest, place.span.end);
