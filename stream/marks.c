@@ -90,31 +90,31 @@ void mark_note_bytes(Mark *mark, Text bytes) {
     mark->tail_hash = hash_stable(bytes_text(&mark->tail));
 }
 
-// Copying and truncating takes no notice of where the writer is, so a line can start in one file and end in the next.
-static bool read_cut_line(Mark *before, Text rest, Framer *framer) {
+bool makes_record(Text start, Text rest) {
     Bytes line = {0};
     Arena arena = {0};
-    bytes_append(&line, before->leftover.data, before->leftover.size);
+    bytes_append(&line, start.data, start.size);
     bytes_append(&line, rest.data, rest.size);
-    bool fits = value_parse(bytes_text(&line), &arena, &(Value){0});
-    if (fits) {
-        framer_push(framer, bytes_text(&line));
-        before->position.offset = before->seen;
-        before->leftover.size = 0;
-    }
+    bool valid = value_parse(bytes_text(&line), &arena, &(Value){0});
     arena_free(&arena);
     bytes_free(&line);
-    return fits;
+    return valid;
 }
 
 void mark_resume(Mark *mark, Framer *framer) {
     framer_begin(framer, mark->position);
-    if (!mark->before)
+    Mark *before = mark->before;
+    if (!before)
         return;
-    Text line = bytes_text(&mark->first_line);
-    mark_note_bytes(mark, line);
-    if (read_cut_line(mark->before, line, framer))
-        framer_begin(framer, (FramerPosition){.offset = mark->position.offset + line.size, .line = 2});
-    else
-        framer_push(framer, line);
+    Text start = bytes_text(&before->leftover), rest = bytes_text(&mark->first_line);
+    mark_note_bytes(mark, rest);
+    if (!makes_record(start, rest)) {
+        framer_push(framer, rest);
+        return;
+    }
+    framer_push(framer, start);
+    framer_push(framer, rest);
+    framer_begin(framer, (FramerPosition){.offset = mark->position.offset + rest.size, .line = 2});
+    before->position.offset = before->seen;
+    before->leftover.size = 0;
 }

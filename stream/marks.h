@@ -30,6 +30,9 @@ void marks_load(Marks *marks, Decoder *in);
 void marks_save(Marks *marks, Bytes *out);
 void marks_free(Marks *marks);
 
+// Whether two pieces of text are one record together.
+bool makes_record(Text start, Text rest);
+
 // Sets the framer to go on with the mark's file, when the files before it have been read.
 void mark_resume(Mark *mark, Framer *framer);
 

@@ -357,24 +357,36 @@ static uint64_t measure_hole(Inputs *inputs, const File *file) {
     return size < SHORTEST_HOLE ? 0 : size;
 }
 
-// A first line that is no record by itself is set aside, until the end of the file before it is known.
-static void set_first_line_aside(Inputs *inputs, const File *file, Mark *before) {
-    Source *source = file->source;
-    Bytes *line = &source->mark->first_line;
+// True if the line is whole, within the size of a record, and yet no record.
+static bool read_broken_first_line(Inputs *inputs, const File *file, Bytes *line) {
     const char *line_end = NULL;
     while (!line_end && line->size <= inputs->faults->job->max_record) {
-        Text chunk = read_bytes(inputs, file, source->start.offset + line->size, MARK_SAMPLE_SIZE);
+        Text chunk = read_bytes(inputs, file, file->source->start.offset + line->size, MARK_SAMPLE_SIZE);
         if (chunk.size == 0)
             break;
         line_end = memchr(chunk.data, '\n', chunk.size);
         bytes_append(line, chunk.data, line_end ? (size_t)(line_end + 1 - chunk.data) : chunk.size);
     }
-    Arena arena = {0};
-    if (line_end && !value_parse(bytes_text(line), &arena, &(Value){0})) {
-        source->mark->before = before;
-        source->start.offset += line->size;
+    return line_end && !makes_record(text_of(""), bytes_text(line));
+}
+
+// Copying and truncating takes no notice of where the writer is, so a file can start in the middle of a line. The start
+// of that line ends the rotated file that is read before it, or the content that it has pushed out.
+static void prepare_for_cut_line(Inputs *inputs, const File *file, const File *previous) {
+    Source *source = file->source;
+    Mark *mark = source->mark, *former = file->former;
+    bool has_previous = previous && previous->log && (previous->log == file || previous->log == file->log);
+    bool pushed_out = former && former->abandoned && former->leftover.size > 0;
+    if (!(has_previous || pushed_out) || source->start.line > 1 || source->start.array != ARRAY_NONE ||
+        !read_broken_first_line(inputs, file, &mark->first_line))
+        return;
+    if (pushed_out && makes_record(bytes_text(&former->leftover), bytes_text(&mark->first_line))) {
+        former->abandoned = false;
+        mark->before = former;
+    } else if (has_previous) {
+        mark->before = previous->source->mark;
     }
-    arena_free(&arena);
+    source->start.offset += mark->before ? mark->first_line.size : 0;
 }
 
 static void place_file(Inputs *inputs, const File *file, const File *previous) {
@@ -386,9 +398,7 @@ static void place_file(Inputs *inputs, const File *file, const File *previous) {
     mark->name = text_copy(source->path, strlen(source->path));
     mark->inode = file->status.st_ino;
     source->start = mark->position;
-    bool follows_rotation = previous && previous->log && (previous->log == file || previous->log == file->log);
-    if (follows_rotation && mark->position.line == 1 && mark->position.array == ARRAY_NONE)
-        set_first_line_aside(inputs, file, previous->source->mark);
+    prepare_for_cut_line(inputs, file, previous);
 }
 
 static void free_inputs(Inputs *inputs) {

@@ -119,13 +119,10 @@ static void load(State *state, Windows *windows, Faults *faults) {
 }
 
 // A run that was killed as it wrote leaves half a row, which would spoil the first of the rows that this one appends.
-static void end_half_written_row(void) {
-    struct stat output;
-    if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode) || !(fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND))
-        return;
-    int fd = open_to_append("/dev/stdout");
-    if (fd >= 0)
-        close(fd);
+static void end_half_written_row(Faults *faults) {
+    if (fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND && ends_in_half_a_line("/dev/stdout", STDOUT_FILENO) &&
+        !write_all(STDOUT_FILENO, "\n", 1))
+        faults_halt(faults, "cannot write to standard output: %s", strerror(errno));
 }
 
 State state_open(const Job *job, Windows *windows, Faults *faults) {
@@ -140,7 +137,7 @@ State state_open(const Job *job, Windows *windows, Faults *faults) {
     if (!faults->halted)
         load(&state, windows, faults);
     if (!faults->halted)
-        end_half_written_row();
+        end_half_written_row(faults);
     return state;
 }
 

@@ -15,7 +15,7 @@ static int compare_firsts(const void *left, const void *right) {
     return order ? order : ORDER_OF(a->place.span.start, b->place.span.start);
 }
 
-// Loading buffers in this order restores every order that they were kept in.
+// Loading buffers in this order restores the order of their rows, and which is oldest.
 static PlacedList list_by_first_record(Windows *windows) {
     PlacedList all = {0};
     windows->kind->list(windows, &all);
@@ -33,7 +33,6 @@ static void save_placed(const Windows *windows, Placed placed, Bytes *out) {
     if (saves_span(windows->job)) {
         put_signed(out, placed.place.span.start);
         put_signed(out, placed.place.span.end - placed.place.span.start);
-        put_unsigned(out, placed.place.late);
     }
     if (windows->tied)
         put_unsigned(out, placed.buffer->records ? ties_of(windows, placed.buffer)->bytes : 0);
@@ -47,7 +46,6 @@ static Placed load_placed(Windows *windows, Decoder *in) {
     if (saves_span(job)) {
         place.span.start = take_instant(in);
         place.span.end = place.span.start + take_instant(in);
-        place.late = take_at_most(in, job->state && job->time);
         in->failed |= place.span.start == LONG_AGO || place.span.end < place.span.start;
     }
     uint64_t bytes = windows->tied ? take_at_most(in, MOST_ORDINALS) : 0;
@@ -57,21 +55,45 @@ static Placed load_placed(Windows *windows, Decoder *in) {
     return (Placed){buffer, place};
 }
 
+// Under --fill, a buffer that is flushed early stays in its window without records.
+static bool keeps_emptied(const Windows *windows) {
+    return windows->job->fill && windows->limited;
+}
+
 // Merges a loaded buffer into its place, and frees it.
 static bool restore(Windows *windows, Placed loaded) {
     const Job *job = windows->job;
     Text key = buffer_key(loaded.buffer);
     windows->detector = windows->batches ? batch_find(windows->batches, key) : NULL;
-    bool may_be_empty = job->fill && windows->limited && !loaded.place.late;
-    bool possible = (loaded.buffer->records > 0 || may_be_empty) && (!windows->batches || windows->detector);
+    bool possible = (loaded.buffer->records > 0 || keeps_emptied(windows)) && (!windows->batches || windows->detector);
     Buffer *target = possible ? windows->kind->restore(windows, key, loaded.place) : NULL;
     if (target) {
         absorb(windows, target, loaded.buffer);
+        if (target->records == 0)
+            target->first = loaded.buffer->first; // it still counts in the order of its window's rows
         windows->has_late |= windows->kind->place_of(windows, target).late;
     }
     windows->detector = NULL;
     buffer_free(job, &windows->buffers, loaded.buffer);
     return target != NULL;
+}
+
+// A buffer that was emptied and filled again has kept its place in its window, which its first record no longer tells.
+// So empty stand-ins go ahead, to take those places.
+static void save_buffers(Windows *windows, Bytes *out) {
+    PlacedList places = {0}, all = list_by_first_record(windows);
+    if (keeps_emptied(windows))
+        windows->kind->list(windows, &places);
+    put_unsigned(out, places.count + all.count);
+    for (size_t i = 0; i < places.count; i++) {
+        Buffer *stand_in = pool_take(&windows->buffers, buffer_key(places.items[i].buffer));
+        save_placed(windows, (Placed){stand_in, places.items[i].place}, out);
+        discard_buffer(windows, stand_in);
+    }
+    for (size_t i = 0; i < all.count; i++)
+        save_placed(windows, all.items[i], out);
+    free(places.items);
+    free(all.items);
 }
 
 void windows_save(Windows *windows, Bytes *out) {
@@ -84,11 +106,7 @@ void windows_save(Windows *windows, Bytes *out) {
         aligned_save_fill(windows, out);
     if (job->windows == WINDOWS_GAP)
         gap_save_tracks(windows, out);
-    PlacedList all = list_by_first_record(windows);
-    put_unsigned(out, all.count);
-    for (size_t i = 0; i < all.count; i++)
-        save_placed(windows, all.items[i], out);
-    free(all.items);
+    save_buffers(windows, out);
 }
 
 void windows_load(Windows *windows, Decoder *in) {

@@ -4,6 +4,7 @@
 
 #include "window.h"
 
+// Call it after windows_pause or windows_finish, which leave no late buffers.
 void windows_save(Windows *windows, Bytes *out);
 
 // Into new windows. After a failure they are only fit to be freed.
