@@ -1,0 +1,47 @@
+// usage: damaged_state --state FILE OPTION...
+// The state file opens for this job, but not if it is cut at any byte, or has any one bit changed.
+#include "tests/unit/unit.h"
+
+#include "base/io.h"
+#include "cli/cli.h"
+#include "stream/state.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { LARGEST_FILE = 1 << 16 };
+
+static bool opens(const Job *job, const char *data, size_t size) {
+    Bytes file = {0};
+    bytes_append(&file, data, size);
+    Windows *windows = windows_new(job, (WindowHooks){0}, (Moment){SECOND, SECOND}, false);
+    State state = {.job = job};
+    char *refusal = state_decode(&state, windows, bytes_text(&file));
+    bool opened = !refusal;
+    free(refusal);
+    marks_free(&state.marks);
+    windows_free(windows);
+    bytes_free(&file);
+    return opened;
+}
+
+int main(int argc, char **argv) {
+    Job job = {0};
+    CHECK(cli_read_job(argc, argv, SECOND, &job) && job.state, "the job is refused");
+    static char file[LARGEST_FILE];
+    int fd = open(job.state, O_RDONLY);
+    ssize_t size = read_at(fd, file, sizeof file, 0);
+    CHECK(size > 0 && opens(&job, file, (size_t)size), "the whole file is refused");
+    for (size_t at = 0; at < (size_t)size; at++) {
+        CHECK(!opens(&job, file, at), "cut at %zu", at);
+        char byte = file[at];
+        for (int bit = 0; bit < 8; bit++) {
+            file[at] = (char)(byte ^ 1 << bit);
+            CHECK(!opens(&job, file, (size_t)size), "bit %d changed at %zu", bit, at);
+        }
+        file[at] = byte;
+    }
+    close(fd);
+    cli_free_job(&job);
+    return 0;
+}
