@@ -20,6 +20,7 @@
 #include "cli/cli.h"
 #include "stream/run.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <locale.h>
@@ -41,7 +42,8 @@ static void occupy_standard_streams(void) {
 static void prepare_process(void) {
     occupy_standard_streams();
     // For regular expressions and character widths. The user's locale must not change a result.
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM)
+        out_of_memory();
     json_set_alloc_funcs(allocate, free);
 #ifdef M_ARENA_MAX
     // The fold moves from thread to thread, and would leave freed buffers behind in each one's heap.

@@ -5,6 +5,7 @@
 
 #include "base/civil.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +62,10 @@ static bool is_zone_file(const char *path) {
 static char *find_zone_file(const char *name) {
     const char *folder = getenv("TZDIR");
     char *path = text_format("%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
+    errno = 0;
     char *absolute = is_zone_name(name) && is_zone_file(path) ? realpath(path, NULL) : NULL;
+    if (!absolute && errno == ENOMEM)
+        out_of_memory();
     free(path);
     return absolute;
 }
@@ -75,7 +79,11 @@ static void replace_tz(const char *path) {
     if (setenv("TZ", value, 1) != 0)
         out_of_memory();
     free(value);
+    // Without memory for the zone's data, tzset() settles for UTC.
+    errno = 0;
     tzset();
+    if (errno == ENOMEM)
+        out_of_memory();
 }
 
 bool zone_select(const char *name) {

@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "expr/regex.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -105,9 +106,16 @@ static Pattern *cache_get(RegexCache *cache, Text typed) {
 // REG_STARTEND lets a match go on past a NUL.
 static bool run(Pattern *pattern, Form form, Text subject, regmatch_t groups[2]) {
     const regex_t *regex = compiled(pattern, form);
-    groups[0] = (regmatch_t){.rm_so = 0, .rm_eo = (regoff_t)subject.size};
-    groups[1] = (regmatch_t){.rm_so = -1, .rm_eo = -1};
-    return regex && regexec(regex, subject.data, form == FORM_GROUPS ? 2 : 0, groups, REG_STARTEND) == 0;
+    // glibc answers "no match" when it runs out of memory. One ENOMEM proves nothing: malloc() may set it and succeed.
+    for (int tries = 0; tries < 2; tries++) {
+        groups[0] = (regmatch_t){.rm_so = 0, .rm_eo = (regoff_t)subject.size};
+        groups[1] = (regmatch_t){.rm_so = -1, .rm_eo = -1};
+        errno = 0;
+        bool found = regex && regexec(regex, subject.data, form == FORM_GROUPS ? 2 : 0, groups, REG_STARTEND) == 0;
+        if (found || errno != ENOMEM)
+            return found;
+    }
+    out_of_memory();
 }
 
 // True or false, or null after a report.
