@@ -9,7 +9,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { RECORDS_WATCHED = 10000, MOST_NAMES = 4096, LONGEST_NAME = 128, DEEPEST = 4, BYTES_SEARCHED = 4 << 20 };
+enum { RECORDS_WATCHED = 10000, NAMES_LISTED = 8 };
+// These bound the search for a key to offer.
+enum { MOST_NAMES = 4096, LONGEST_NAME = 128, DEEPEST = 4, BYTES_SEARCHED = 4 << 20 };
 
 struct Watch {
     const Job *job;
@@ -47,7 +49,8 @@ void watch_free(Watch *watch) {
 void watch_look(Watch *watch, Scope *scope) {
     size_t kept = 0;
     for (size_t i = 0; i < watch->unfound.count; i++) {
-        if (expr_peek_path(watch->unfound.items[i], scope).kind == VALUE_MISSING)
+        Value value = expr_peek_path(watch->unfound.items[i], scope);
+        if (value.kind == VALUE_MISSING)
             watch->unfound.items[kept++] = watch->unfound.items[i];
     }
     watch->unfound.count = kept;
@@ -146,6 +149,15 @@ static Text nearest_name(const Watch *watch, const Expr *path) {
     return holder.data && (!whole.best.data || elsewhere.distance + 1 < whole.distance) ? holder : whole.best;
 }
 
+static void list_some_names(const Watch *watch, Bytes *warning) {
+    size_t listed = 0;
+    TABLE_EACH (Entry, name, &watch->names) {
+        if (listed++ < NAMES_LISTED)
+            bytes_format(warning, "%s %s", listed == 1 ? "; the records have other keys, such as" : ",",
+                         excerpt(entry_key(name)).text);
+    }
+}
+
 void watch_conclude(const Watch *watch, void (*warn)(void *context, const char *warning), void *context) {
     for (size_t i = 0; watch->records > 0 && i < watch->unfound.count; i++) {
         const Expr *path = watch->unfound.items[i];
@@ -153,11 +165,10 @@ void watch_conclude(const Watch *watch, void (*warn)(void *context, const char *
         bytes_format(&warning, "no record%s has %s", watch_is_over(watch) ? " of the first 10,000" : "",
                      excerpt(path->spelling).text);
         Text nearest = nearest_name(watch, path);
-        const Entry *any = table_first(&watch->names);
         if (nearest.data)
             bytes_format(&warning, "; did you mean %s?", excerpt(nearest).text);
-        else if (any)
-            bytes_format(&warning, "; the records have other keys, such as %s", excerpt(entry_key(any)).text);
+        else
+            list_some_names(watch, &warning);
         warn(context, bytes_text(&warning).data);
         bytes_free(&warning);
     }
