@@ -1,0 +1,53 @@
+// What the fuzz targets share. Each defines prepare(), which sows its seeds, and try_input().
+#pragma once
+
+#include "base/bytes.h"
+#include "tests/unit/unit.h"
+
+#include <locale.h>
+
+static void prepare(void);
+
+// The input is followed by a NUL and the scanner's padding.
+static void try_input(Text input);
+
+// Writes a seed into the folder that tests/fuzz/run names, if it names one.
+static inline void sow(Text seed) {
+    static int count;
+    const char *folder = getenv("FUZZ_CORPUS");
+    if (!folder)
+        return;
+    char *path = text_format("%s/seed-%d", folder, ++count);
+    FILE *file = fopen(path, "w");
+    CHECK(file && fwrite(seed.data, 1, seed.size, file) == seed.size && fclose(file) == 0, "cannot write %s", path);
+    free(path);
+}
+
+#define SOW_ALL(strings)                                                                                               \
+    for (size_t i = 0; i < COUNT_OF(strings); i++)                                                                     \
+    sow(text_of((strings)[i]))
+
+// Takes the text before the next line end, and that line end, off the front.
+static inline Text take_line(Text *text) {
+    const char *end = memchr(text->data, '\n', text->size);
+    Text line = {text->data, end ? (size_t)(end - text->data) : text->size};
+    size_t taken = line.size + (end != NULL);
+    *text = (Text){text->data + taken, text->size - taken};
+    return line;
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc;
+    (void)argv;
+    setlocale(LC_CTYPE, "C.UTF-8");
+    prepare();
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Bytes input = {0};
+    bytes_append(&input, data, size);
+    try_input(bytes_text(&input));
+    bytes_free(&input);
+    return 0;
+}
