@@ -6,7 +6,7 @@ load support/saving
 
 # splits OPTION...: a tree of merges gives the bytes of one run, and a shuffle its rows.
 splits() {
-    [[ -e events ]] || cuts events 300 25 >events
+    [[ -e events ]] || cuts make 300 25 >events
     aggr "$@" events >expected
     [[ -s expected ]]
     cuts tree events "$@" >merged
@@ -27,7 +27,7 @@ keys() {
 }
 
 @test "sketches split after they have outgrown their first form" {
-    cuts events 4000 0 >events
+    cuts make 4000 0 >events
     splits -o 'approx_count_distinct(id), approx_percentile(n, 50), count_distinct(id), median(n)'
 }
 
@@ -71,7 +71,7 @@ keys() {
 }
 
 @test "shaping and step scripts act in the merge" {
-    cuts events 100 0 >events
+    cuts make 100 0 >events
     lines 'exports.step = (events) => ({ ids: events.map((event) => event.id) });' >step.js
     local job=(-t t -w 1m -g k --having 'count > 1' --map 'k, n=count' --sort -n --limit 1)
     cmp <(cuts tree events "${job[@]}") <(aggr "${job[@]}" events)
@@ -96,7 +96,7 @@ keys() {
 
 @test "the same input gives the same lines, which other tools may lay out anew" {
     local job=(-t t --gap 9s -g k -o "$EVERY_AGGREGATE")
-    cuts events 100 25 >events
+    cuts make 100 25 >events
     aggr "${job[@]}" --partial -j 1 events >parts
     AGGR_BLOCK_SIZE=500 aggr "${job[@]}" --partial -j 4 <events | cmp - parts
     jq -S '.host = "a"' parts | aggr "${job[@]}" --merge | cmp - <(aggr "${job[@]}" events)

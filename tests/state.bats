@@ -6,7 +6,7 @@ load support/saving
 
 # carries_on OPTION...: many runs on a growing log give the bytes of one run.
 carries_on() {
-    [[ -e events ]] || cuts events 300 25 >events
+    [[ -e events ]] || cuts make 300 25 >events
     aggr "$@" events >expected
     [[ -s expected ]]
     cuts runs events "$@" >actual
@@ -81,7 +81,7 @@ writes_rows() {
 }
 
 @test "running totals are those of one run over all so far, until they are drained" {
-    cuts events 3000 0 >events
+    cuts make 3000 0 >events
     local job=(-g 'id % 10 > 0' -o "$EVERY_AGGREGATE")
     for count in 0 1 40 1500 1500 3000; do
         sed -n "$((count + 1))q; p" events >log

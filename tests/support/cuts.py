@@ -1,6 +1,6 @@
 """Runs an aggr job on its input in random pieces, seeded by $SEED, and writes the rows.
 
-    cuts.py events COUNT DISORDER    makes an input, whose times lag by up to DISORDER seconds
+    cuts.py make COUNT DISORDER      makes an input, whose times lag by up to DISORDER seconds
     cuts.py runs FILE OPTION...      with --state, as the file grows and is rotated; then drains
     cuts.py tree FILE OPTION...      with --partial, merged in a tree
     cuts.py shuffle FILE OPTION...   the same, with the lines shared among reducers by their key
@@ -102,7 +102,7 @@ def shuffle(data: bytes, job: list[str]) -> bytes:
 
 
 def main(mode: str, *arguments: str) -> bytes:
-    if mode == "events":
+    if mode == "make":
         return events(*map(int, arguments))
     return {"runs": runs, "tree": tree, "shuffle": shuffle}[mode](Path(arguments[0]).read_bytes(), list(arguments[1:]))
 

@@ -1,7 +1,7 @@
 # What the tests of saved buffers share.
 # shellcheck disable=SC2034 # used by the files that load this one
 
-# For the records of `cuts events`. With -o "$BOUNDED" alone, sliding windows merge their panes in another way.
+# For the records of `cuts make`. With -o "$BOUNDED" alone, sliding windows merge their panes in another way.
 BOUNDED='count(), count(v), count_if(n > 9), sum(n), avg(n), variance(n), stddev(n), min(n), max(n), min(word), max(day),
     first(v), last(v), min_by(id, rank), max_by(v, day)'
 EVERY_AGGREGATE="$BOUNDED, collect(), collect_field(v), distinct(v), count_distinct(v), top(word, 3), median(n),
