@@ -43,7 +43,8 @@ static inline void buffer_add(const Job *job, Buffer *buffer, const Record *reco
                               StoreComplaint *complain, void *context) {
     if (buffer->records++ == 0)
         buffer->first = ordinal;
-    for (const Store *store = job->stores.items, *end = store + job->stores.count; store < end; store++) {
+    const Store *store = job->stores.items;
+    for (size_t left = job->stores.count; left > 0; left--, store++) {
         if (!store->accumulator->add)
             continue;
         int64_t verdict =

@@ -106,7 +106,7 @@ static inline void *table_next(const Table *table, const void *entry) {
 
 // Loops in order of insertion. The body may remove the current entry.
 #define TABLE_EACH(Type, entry, table)                                                                                 \
-    for (__typeof__(Type) *entry = table_first(table), *following;                                                     \
+    for (__typeof__(Type) *following, *(entry) = table_first(table);                                                   \
          (entry) && (following = table_next(table, entry), true); (entry) = following)
 
 // A look-up in a large table misses the cache twice. Call these well and shortly before it, in this order.

@@ -83,6 +83,8 @@ void event_clock_pause(EventClock *clock) {
 
 static Instant wait_to_reach(const EventClock *clock, Instant due, Instant silence) {
     Instant target = due + clock->lateness;
+    if (target <= clock->now)
+        return 0;
     Instant silence_needed = GREATER(clock->silence + target - clock->now, SHORTEST_SILENCE);
     return GREATER(target <= clock->newest ? 0 : silence_needed - silence, target - clock->wall);
 }
