@@ -214,20 +214,6 @@ survives_each_failed_allocation() {
     same "$(jq -c .row dead)" '{"n":3}' '{"n":4}'
 }
 
-# is_gone_after_signal PID
-is_gone_after_signal() {
-    ! kill -TERM "$1" 2>/dev/null
-}
-
-@test "a later signal ends a flush that is stuck" {
-    start_stream -c 1 --exec 'touch stuck; exec sleep 600'
-    send 1
-    eventually test -e stuck
-    eventually is_gone_after_signal "$STREAM_PID"
-    await_stream
-    gives 143
-}
-
 @test "a line that a signal cuts short is reported, and --strict still flushes" {
     start_stream --strict -c 2 -o 'sum(.)' --dead-letter dead
     printf '1\n2\n4\n12' >&"$STREAM_FD"

@@ -8,12 +8,12 @@ repeat() {
     yes -- "$1" | head -n "$2" | tr -d '\n'
 }
 
-# in_little_memory ARGUMENT...: aggr in 100 MB of address space. A sanitizer cannot start in that, and gets no limit.
+# in_little_memory ARGUMENT...: aggr in 60 MB of address space. A sanitizer cannot start in that, and gets no limit.
 in_little_memory() (
-    if (ulimit -v 100000 && aggr --version) &>/dev/null; then
-        ulimit -v 100000
+    if bash -c 'ulimit -v 60000 && aggr --version; exit' &>/dev/null; then
+        ulimit -v 60000
     fi
-    aggr "$@"
+    aggr -j 2 "$@"
 )
 
 @test "a record may be as long as --max-record, line end aside" {
@@ -44,14 +44,14 @@ in_little_memory() (
 
 @test "a line longer than memory is bad, and the dead letter keeps its start" {
     try in_little_memory --max-record 2M --dead-letter dead -o 'sum(n)' \
-        < <(printf '{"s":"' && head -c 150000000 /dev/zero | tr '\0' x && lines '"}' '{"n":1}')
+        < <(printf '{"s":"' && head -c 70000000 /dev/zero | tr '\0' x && lines '"}' '{"n":1}')
     gives 1 '{"sum_n":1}'
     same "$(jq -c '[.line, (.text | length), .truncated]' dead)" '[1,1048576,true]'
 }
 
 @test "an array longer than memory is read" {
-    try in_little_memory -o 'sum(n)' < <(printf '[' && repeat "{\"n\":1,\"s\":\"$(repeat x 9999)\"}," 12000 && echo '{}]')
-    gives 0 '{"sum_n":12000}'
+    try in_little_memory -o 'sum(n)' < <(printf '[' && repeat "{\"n\":1,\"s\":\"$(repeat x 9999)\"}," 7000 && echo '{}]')
+    gives 0 '{"sum_n":7000}'
 }
 
 @test "nesting may be 1,024 deep" {

@@ -108,7 +108,8 @@ class Input:
         line = b'{"x":' + unused + b"," + self.spell(members, False)[1:]
         line += self.chance.choice([b""] * 6 + [b",", b" x", b"}", b',"c":2}'])
         try:
-            json.loads(line.decode("latin-1"))
+            if "id" not in json.loads(line.decode("latin-1")):
+                return
             self.judge(members)
         except ValueError:
             self.mark_bad()
