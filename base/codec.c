@@ -89,7 +89,7 @@ bool base64_decode(Bytes *out, Text text) {
     uint32_t bits = 0;
     int bit_count = 0;
     for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(base64_digits, text.data[i], 64);
+        const char *digit = text.data[i] ? strchr(base64_digits, text.data[i]) : NULL;
         if (!digit)
             return false;
         bits = bits << 6 | (uint32_t)(digit - base64_digits);

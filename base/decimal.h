@@ -39,7 +39,7 @@ void decimal_write_fixed(Bytes *out, Decimal number, int places);
 
 // Rewrites a valid JSON number so that equal numbers give equal text, and unequal ones do not, however many digits
 // they have. It agrees with decimal_write on every number that a Decimal holds exactly.
-void decimal_write_canonical(Bytes *out, Text numeral);
+void decimal_write_canonical(Bytes *out, Text text);
 
 // Arithmetic may leave the range of exponents that input has to keep; it stays right for any one operation on numbers
 // in range, and for a sum of any length.

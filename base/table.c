@@ -36,8 +36,8 @@ static void keep_chunks(Pool *pool, size_t count) {
     pool->highest_id = pool->free_id = 0;
 }
 
-void pool_give_back(Pool *pool, void *given) {
-    Entry *entry = given;
+void pool_give_back(Pool *pool, void *item) {
+    Entry *entry = item;
     if (entry->key_size > INLINE_KEY_SIZE)
         free(entry->key.far);
     entry->next = pool->free_id;
@@ -93,8 +93,8 @@ void *table_add(Table *table, Text key, uint32_t hash) {
     return entry;
 }
 
-void table_remove(Table *table, void *removed) {
-    const Entry *entry = removed;
+void table_remove(Table *table, void *item) {
+    const Entry *entry = item;
     uint32_t mask = table->mask, hole = table_hash(entry_key(entry)) & mask;
     while (table->slots[hole].id != entry->id)
         hole = (hole + 1) & mask;

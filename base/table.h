@@ -50,7 +50,7 @@ static inline Entry *pool_entry(const Pool *pool, uint32_t id) {
 
 // An entry in no table, zeroed but for its key.
 __attribute__((returns_nonnull)) void *pool_take(Pool *pool, Text key);
-void pool_give_back(Pool *pool, void *entry);
+void pool_give_back(Pool *pool, void *item);
 
 // Every entry must have been given back.
 void pool_free(Pool *pool);
@@ -88,7 +88,7 @@ static inline void *table_find_or_add(Table *table, Text key, uint32_t hash) {
 }
 
 // Takes an entry out. It stays valid until it is given back to the pool.
-void table_remove(Table *table, void *entry);
+void table_remove(Table *table, void *item);
 
 void table_move_last(Table *table, void *entry);
 

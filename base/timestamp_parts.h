@@ -51,7 +51,7 @@ static inline bool cursor_is_done(const Cursor *cursor) {
 
 // NUL at the end.
 static inline char cursor_peek(const Cursor *cursor) {
-    return cursor_is_done(cursor) ? (char)0 : *cursor->at;
+    return (char)(cursor_is_done(cursor) ? 0 : *cursor->at);
 }
 
 // Each of the following moves past what it names and gives true, or gives false and stays where it is.

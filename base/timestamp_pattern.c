@@ -26,7 +26,7 @@ static bool has_any(uint64_t seen, const char *directives) {
 static char next_directive(const char **pattern) {
     while (**pattern && strchr("-_0^#:EO", **pattern))
         ++*pattern;
-    return **pattern ? *(*pattern)++ : (char)0;
+    return (char)(**pattern ? *(*pattern)++ : 0);
 }
 
 // What a directive is short for, in the C locale, or NULL.

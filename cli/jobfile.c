@@ -225,7 +225,7 @@ static const SpecialKey special_keys[] = {
 static Text key_of_option(OptionId id, Arena *arena) {
     size_t start = arena->draft.size;
     for (const char *p = options[id].name; *p; p++)
-        bytes_push(&arena->draft, *p == '-' ? '_' : *p);
+        bytes_push(&arena->draft, (char)(*p == '-' ? '_' : *p));
     return arena_keep_draft(arena, start);
 }
 

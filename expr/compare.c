@@ -51,8 +51,10 @@ Value compare_contains(const Expr *whole_expr, Value whole, const Expr *part_exp
         whole = as_text(whole, whole_expr, scope);
     if (value_is_null(whole) || value_is_null(part = as_text(part, part_expr, scope)))
         return NULL_VALUE;
-    if (whole.kind == VALUE_OBJECT)
-        return value_of_bool(walk_find_member(whole, value_text(part)).kind != VALUE_MISSING);
+    if (whole.kind == VALUE_OBJECT) {
+        Value member = walk_find_member(whole, value_text(part));
+        return value_of_bool(member.kind != VALUE_MISSING);
+    }
     return value_of_bool(part.size == 0 || memmem(whole.text, (size_t)whole.size, part.text, (size_t)part.size));
 }
 

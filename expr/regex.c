@@ -27,7 +27,7 @@ typedef struct {
 } Translation;
 
 static char peek(const Translation *t, size_t ahead) {
-    return t->next + ahead < t->end ? t->next[ahead] : '\0';
+    return (char)(t->next + ahead < t->end ? t->next[ahead] : 0);
 }
 
 // Skips the rest of the pattern.
@@ -63,7 +63,7 @@ static bool is_negated_class(char letter) {
 
 static Cost translate_escape(Translation *t) {
     char letter = peek(t, 1), lower = (char)(letter | 0x20);
-    const char *members = members_of(is_negated_class(letter) ? lower : letter);
+    const char *members = members_of((char)(is_negated_class(letter) ? lower : letter));
     if (members) {
         bytes_format(t->out, "[%s%s]", is_negated_class(letter) ? "^" : "", members);
         t->next += 2;

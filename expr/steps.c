@@ -35,7 +35,7 @@ Text steps_key(Steps steps, size_t count) {
 }
 
 static bool same_step(PathStep a, PathStep b) {
-    return !a.name.data == !b.name.data && text_equal(a.name, b.name) && a.index == b.index;
+    return a.name.data && b.name.data ? text_equal(a.name, b.name) : a.name.data == b.name.data && a.index == b.index;
 }
 
 bool steps_start_with(Steps steps, Steps prefix) {

@@ -18,7 +18,7 @@ Expr *node_operator(Lexer *lexer, const char *name, const char *start, Expr *fir
 
 // These return the node, finished as far as it goes.
 Expr *node_add_operand(Lexer *lexer, Expr *node, Expr *operand);
-Expr *node_add_step(Lexer *lexer, Expr *path, PathStep step);
+Expr *node_add_step(Lexer *lexer, Expr *node, PathStep step);
 
 // A mistake if `depth` is past the limit.
 void check_depth(Lexer *lexer, size_t depth);

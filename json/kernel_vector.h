@@ -9,7 +9,7 @@ static inline KERNEL Vector vector_at(const void *p) {
 }
 
 #define SPLAT(name) vector_at(kernel_splats.name)
-#define ALL_BYTES (UINT64_MAX >> (64 - VECTOR_SIZE * MASK_STEP)) / ((1 << MASK_STEP) - 1)
+#define ALL_BYTES ((UINT64_MAX >> (64 - VECTOR_SIZE * MASK_STEP)) / ((1 << MASK_STEP) - 1))
 
 static inline KERNEL uint64_t string_stops(const char *p) {
     Vector bytes = vector_at(p);

@@ -35,7 +35,7 @@ typedef struct {
 
 static Place *child_place(Learner *learner, Place *parent, Text name, const Wanted *wanted) {
     for (Place *child = parent->children; child; child = child->sibling) {
-        if (!child->name.data == !name.data && text_equal(child->name, name))
+        if (child->name.data && name.data ? text_equal(child->name, name) : child->name.data == name.data)
             return child;
     }
     if (parent->child_count == MOST_NAMES || name.size > LONGEST_GAP)

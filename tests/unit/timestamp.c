@@ -229,7 +229,8 @@ static void damage(Random *random, Bytes *text) {
     if (random_below(random, 8) == 0)
         text->size = at + 1;
     else
-        text->data[at] = random_below(random, 4) ? RANDOM_PICK(random, LIKELY_BYTES) : (char)random_next(random);
+        text->data[at] =
+            (char)(random_below(random, 4) ? RANDOM_PICK(random, LIKELY_BYTES) : (int)random_below(random, 256));
 }
 
 static void test_fast_paths(void) {
