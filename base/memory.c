@@ -3,9 +3,11 @@
 #include "base/report.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void out_of_memory(void) {
     fatal("out of memory; bound what is held with --max-groups, --max-buffer, --max-bytes or --lateness");
@@ -30,6 +32,16 @@ void *reallocate(void *memory, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &total))
         out_of_memory();
     return checked(realloc(memory, GREATER(total, 1)));
+}
+
+void *prefer_huge_pages(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t huge_page = 2 << 20, skipped = -(uintptr_t)memory % huge_page;
+    if (size >= skipped + huge_page)
+        madvise((char *)memory + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+    (void)size;
+    return memory;
 }
 
 char *text_copy(const char *text, size_t size) {

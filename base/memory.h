@@ -20,6 +20,10 @@ __attribute__((returns_nonnull)) void *allocate(size_t size);
 __attribute__((returns_nonnull)) void *allocate_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
 
+// Asks for huge pages under a block of several megabytes that is used at random, before it is touched. With a million
+// groups, page faults and address translation otherwise take a sixth of the time. Returns `memory`.
+__attribute__((returns_nonnull)) void *prefer_huge_pages(void *memory, size_t size);
+
 // A NUL-terminated copy, and a formatted string. The caller frees both.
 __attribute__((returns_nonnull)) char *text_copy(const char *text, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_format(const char *format, ...);

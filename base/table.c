@@ -8,6 +8,21 @@
 // A small table is kept sparse, where probes cost more than memory does; a large one fills to three quarters.
 enum { FEWEST_SLOTS = 4, SPARSE_FROM = 64, SPARSE_UP_TO = 1 << 14, MOST_ENTRIES = 1 << 30 };
 
+// A pool that has grown to this many chunks takes further ones so many at a time.
+enum { SLAB_CHUNKS = 1024 };
+
+static bool starts_allocation(size_t chunk) {
+    return chunk < SLAB_CHUNKS || chunk % SLAB_CHUNKS == 0;
+}
+
+static void add_chunk(Pool *pool) {
+    size_t chunk = pool->chunks.count, size = POOL_CHUNK_ENTRIES * pool->entry_size;
+    size_t slab_size = chunk < SLAB_CHUNKS ? size : size * SLAB_CHUNKS;
+    char *start = starts_allocation(chunk) ? prefer_huge_pages(allocate(slab_size), slab_size)
+                                           : pool->chunks.items[chunk - 1] + size;
+    LIST_ADD(pool->chunks, start);
+}
+
 void *pool_take(Pool *pool, Text key) {
     uint32_t id = pool->free_id;
     if (id) {
@@ -15,7 +30,7 @@ void *pool_take(Pool *pool, Text key) {
     } else {
         id = ++pool->highest_id;
         if (id / POOL_CHUNK_ENTRIES == pool->chunks.count)
-            LIST_ADD(pool->chunks, reallocate(NULL, POOL_CHUNK_ENTRIES, pool->entry_size));
+            add_chunk(pool);
     }
     if (id > MOST_ENTRIES || key.size > UINT32_MAX)
         fatal("over 2^30 open buffers, or a key of over 4 GiB; bound them with --max-groups or --max-record");
@@ -31,8 +46,10 @@ void *pool_take(Pool *pool, Text key) {
 }
 
 static void keep_chunks(Pool *pool, size_t count) {
-    while (pool->chunks.count > count)
-        free(pool->chunks.items[--pool->chunks.count]);
+    while (pool->chunks.count > count) {
+        if (starts_allocation(--pool->chunks.count))
+            free(pool->chunks.items[pool->chunks.count]);
+    }
     pool->highest_id = pool->free_id = 0;
 }
 
@@ -61,7 +78,7 @@ static void place(Table *table, Slot slot) {
 static void resize(Table *table, size_t size) {
     Slot *old = table->slots;
     size_t old_size = old ? (size_t)table->mask + 1 : 0;
-    table->slots = allocate_zeroed(size, sizeof *old);
+    table->slots = prefer_huge_pages(allocate_zeroed(size, sizeof *old), size * sizeof *old);
     table->mask = (uint32_t)(size - 1);
     for (size_t i = 0; i < old_size; i++) {
         if (old[i].id)

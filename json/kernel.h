@@ -6,9 +6,10 @@
 typedef struct {
     const char *name;
     bool (*usable)(void); // on this CPU
-    // Both do what scan_line does, but `follow_shapes` also gives NULL for a valid line of a shape that it lacks.
+    // Both do what scan_line does, but `follow_shapes` also gives NULL for a valid line of a shape that it lacks, and
+    // adds to *detours the gaps that it tried in vain.
     const char *(*scan_general)(const Wanted *wanted, const char *line, Value *record, Value *slots);
-    const char *(*follow_shapes)(const Gap *gap, const char *line, Value *record, Value *slots);
+    const char *(*follow_shapes)(const Gap *gap, const char *line, Value *record, Value *slots, size_t *detours);
 } Kernel;
 
 extern const Kernel kernel_portable, kernel_sse2, kernel_avx2, kernel_neon;

@@ -249,9 +249,11 @@ static KERNEL __attribute__((noinline)) const char *scan_after_gap(const Gap *ga
     return gap->wanted ? scan_wanted(gap->wanted, p, gap->depth, slots, &value) : skip_value(p, gap->depth);
 }
 
-static KERNEL const char *follow_shapes(const Gap *gap, const char *line, Value *record, Value *slots) {
+static KERNEL const char *follow_shapes(const Gap *gap, const char *line, Value *record, Value *slots,
+                                        size_t *detours) {
     for (const char *p = line; LIKELY(gap);) {
         if (UNLIKELY(!gap_matches(gap, p))) {
+            ++*detours;
             gap = gap->alternative;
             continue;
         }

@@ -10,6 +10,10 @@
 // nothing.
 enum { MISS_COST = 8, FULL_CREDIT = 256 * MISS_COST, SHORTEST_REST = 1 << 10, LONGEST_REST = 1 << 20 };
 
+// Members in random order can all be learned, but finding the right gap then costs more than the general scanner does.
+// A line that needs more detours than this allows counts as a miss.
+enum { BYTES_FOR_A_DETOUR = 12 };
+
 struct LineScanner {
     const Kernel *kernel;
     const Wanted *wanted;
@@ -77,18 +81,18 @@ void line_scanner_free(LineScanner *scanner) {
     free(scanner);
 }
 
-static void learn_from_miss(LineScanner *scanner, Value record) {
+// False if that has spent the credit, and the shapes are forgotten.
+static bool pay_for_miss(LineScanner *scanner) {
     if (scanner->credit > (int64_t)LONGEST_REST)
         scanner->next_rest = SHORTEST_REST;
     scanner->credit = LESSER(scanner->credit, FULL_CREDIT) - MISS_COST;
-    if (scanner->credit > 0) {
-        shapes_learn(&scanner->shapes, scanner->wanted, record);
-        return;
-    }
+    if (scanner->credit > 0)
+        return true;
     shapes_forget(&scanner->shapes);
     scanner->credit = FULL_CREDIT;
     scanner->resting = scanner->next_rest;
     scanner->next_rest = LESSER(scanner->next_rest * 4, LONGEST_REST);
+    return false;
 }
 
 const char *scan_line(LineScanner *scanner, const char *line, Value *record, Value *slots) {
@@ -98,15 +102,19 @@ const char *scan_line(LineScanner *scanner, const char *line, Value *record, Val
         return scanner->kernel->scan_general(wanted, line, record, slots);
     }
     wanted_clear_below(wanted, slots);
-    const char *next = scanner->kernel->follow_shapes(scanner->shapes.first, line, record, slots);
+    size_t detours = 0;
+    const char *next = scanner->kernel->follow_shapes(scanner->shapes.first, line, record, slots, &detours);
     if (LIKELY(next)) {
-        scanner->credit++;
+        if (LIKELY(detours * BYTES_FOR_A_DETOUR <= (size_t)(next - line)))
+            scanner->credit++;
+        else
+            pay_for_miss(scanner);
         if (wanted->slot != NO_SLOT)
             slots[wanted->slot] = *record;
         return next;
     }
     next = scanner->kernel->scan_general(wanted, line, record, slots);
-    if (next)
-        learn_from_miss(scanner, *record);
+    if (next && pay_for_miss(scanner))
+        shapes_learn(&scanner->shapes, wanted, *record);
     return next;
 }

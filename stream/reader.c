@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // The usual 64 KiB makes the writer and aggr take turns; this much lets both run.
-enum { PIPE_SIZE = 1 << 20, CACHE_LINE = 64 };
+enum { PIPE_SIZE = 1 << 20, PAGE = 4096 };
 
 Reader reader_new(Sources *sources, Clock *clock, bool watches_output) {
     struct stat output;
@@ -77,11 +77,11 @@ static bool give(Reader *reader, Block *block, BlockKind kind) {
     return true;
 }
 
-// The kernel copies several times as fast when both sides start at the same place in a cache line (0.06 s against
+// The kernel copies several times as fast when both sides start at the same place in a page (0.06 s against
 // over 0.2 s for 430 MB on a Zen 3), and its side starts where the offset says.
 static char *make_room(Block *block, off_t offset, size_t size) {
-    char *room = bytes_reserve(&block->storage, size + CACHE_LINE);
-    room += ((uintptr_t)offset - (uintptr_t)room) % CACHE_LINE;
+    char *room = bytes_reserve(&block->storage, size + PAGE);
+    room += ((uintptr_t)offset - (uintptr_t)room) % PAGE;
     block->data.data = room;
     return room;
 }

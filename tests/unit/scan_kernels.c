@@ -99,13 +99,15 @@ static void test_shapes_are_learned(const Wanted *wanted) {
               lessons[i]);
     bytes_append_string(&line,
                         "{\"a\":\"new\",\"d\":[{\"x\":\"\"},{\"x\":\"\\n\"},{\"x\":\"é\"}],\"b\":{\"a\":-2.5e3}}\n");
-    CHECK(kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots) == line.data + line.size,
+    CHECK(kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots, &(size_t){0}) ==
+              line.data + line.size,
           "a mix of two learned lines, with a longer array, is not followed");
     // A map from ever new names is left to the general scanner, and the rest of its line is still followed.
     for (int i = 0; i < 100; i++) {
         line.size = 0;
         bytes_format(&line, "{\"d\":{\"id%d\":1},\"a\":2}\n", i);
-        bool followed = kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots) != NULL;
+        bool followed =
+            kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots, &(size_t){0}) != NULL;
         CHECK(followed || i < 50, "line %d is not followed", i);
         if (!followed)
             shapes_learn(&shapes, wanted, value_of_json((Text){line.data, line.size - 1}));
