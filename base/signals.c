@@ -41,12 +41,20 @@ static void on_ending_signal(int signal_number) {
     }
 }
 
-// A signal that was ignored on entry stays so: that is what nohup, and a shell's `&`, ask for.
+static void on_sent_interrupt(int signal_number, siginfo_t *origin, void *unused) {
+    (void)unused;
+    if (origin->si_code == SI_USER)
+        on_ending_signal(signal_number);
+}
+
+// A signal that was ignored on entry stays so, as nohup asks. A script's `&` ignores SIGINT only to keep Ctrl-C away,
+// so one that is sent with kill is still heeded.
 static void catch_unless_ignored(int signal_number, void (*handler)(int)) {
     struct sigaction action;
-    if (sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-        return;
-    action = (struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART};
+    if (sigaction(signal_number, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
+        action = (struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART};
+    else if (signal_number == SIGINT)
+        action = (struct sigaction){.sa_sigaction = on_sent_interrupt, .sa_flags = SA_RESTART | SA_SIGINFO};
     sigaction(signal_number, &action, NULL);
 }
 

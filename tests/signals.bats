@@ -60,6 +60,22 @@ is_terminated() {
     gives 143 '{"day":"2024-05-01T00:00:00Z","why":"late","late":true}' '{"day":"2024-05-02T00:00:00Z","why":"signal"}'
 }
 
+@test "a job that a script started in the background heeds kill -INT, and nohup still shields it from SIGHUP" {
+    mkfifo stream
+    nohup aggr -c 2 -o "$WHY" <stream >out 2>err 3>&- &
+    STREAM_PID=$!
+    exec {STREAM_FD}>stream
+    send 1 2
+    eventually has_lines out 1
+    kill -s HUP "$STREAM_PID"
+    send 3 4
+    eventually has_lines out 2
+    send 5
+    kill -s INT "$STREAM_PID"
+    await_stream
+    gives 130 '{"sum":3,"why":"count"}' '{"sum":7,"why":"count"}' '{"sum":5,"why":"signal"}'
+}
+
 @test "a signal ends the open batches" {
     start_stream --batch v --ports end
     feed '{"v":1}'
