@@ -86,9 +86,6 @@ static inline Value expr_evaluate(const Expr *expr, Scope *scope) {
     return expr->evaluate(expr, scope);
 }
 
-// The result as a computed number or null; an unusable one is reported.
-Value expr_evaluate_number(const Expr *expr, Scope *scope);
-
 // The value of a bound path as the scanner left it: raw, perhaps VALUE_MISSING, with nothing reported.
 Value expr_peek_path(const Expr *path, Scope *scope);
 

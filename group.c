@@ -34,8 +34,7 @@ void buffer_merge(const Job *job, Buffer *into, const Buffer *from) {
     into->records = LESSER(into->records + from->records, MOST_RECORDS);
     for (size_t i = 0; i < job->stores.count; i++) {
         const Store *store = &job->stores.items[i];
-        if (store->accumulator->size > 0)
-            store->accumulator->merge(into->states + store->offset, from->states + store->offset);
+        store->accumulator->merge(into->states + store->offset, from->states + store->offset);
     }
 }
 
@@ -64,8 +63,7 @@ void buffer_save(const Job *job, const Buffer *buffer, Bytes *out) {
     put_unsigned(out, buffer->first);
     for (size_t i = 0; i < job->stores.count; i++) {
         const Store *store = &job->stores.items[i];
-        if (store->accumulator->size > 0)
-            store->accumulator->save(buffer->states + store->offset, out);
+        store->accumulator->save(buffer->states + store->offset, out);
     }
 }
 
@@ -100,8 +98,7 @@ Buffer *buffer_load(const Job *job, Pool *pool, Decoder *in) {
     buffer->first = take_ordinal(in);
     for (size_t i = 0; i < job->stores.count && !in->failed; i++) {
         const Store *store = &job->stores.items[i];
-        if (store->accumulator->size > 0)
-            store->accumulator->load(buffer->states + store->offset, in);
+        store->accumulator->load(buffer->states + store->offset, in);
     }
     if (!in->failed)
         return buffer;

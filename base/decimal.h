@@ -10,7 +10,6 @@ enum {
     DECIMAL_DIGITS = 38,
     DECIMAL_QUOTIENT_DIGITS = 17,
     DECIMAL_MAX_EXPONENT = 9999, // of the leading digit, either way
-    DECIMAL_TEXT_SIZE = 96,
 };
 
 typedef __int128 Coefficient __attribute__((aligned(8)));

@@ -9,10 +9,6 @@ Value report_unusable(Scope *scope, const Expr *expr, Value value, const char *w
     return NULL_VALUE;
 }
 
-Value expr_evaluate_number(const Expr *expr, Scope *scope) {
-    return as_number(expr_evaluate(expr, scope), expr, scope);
-}
-
 Value as_result(Decimal number, const Expr *expr, Scope *scope) {
     Value value = value_of_decimal(number, scope->arena);
     return decimal_in_range(number) ? value : report_unusable(scope, expr, value, OUT_OF_RANGE);

@@ -164,7 +164,7 @@ static Value evaluate_remainder(const Expr *expr, Scope *scope) {
 }
 
 static Value evaluate_negate(const Expr *expr, Scope *scope) {
-    Value number = expr_evaluate_number(expr->operands[0], scope);
+    Value number = as_number(evaluate_operand(expr, 0, scope), expr->operands[0], scope);
     return value_is_null(number) ? number : value_of_decimal(decimal_negate(value_decimal(number)), scope->arena);
 }
 

@@ -62,10 +62,6 @@ bool scan_select(const char *name) {
     return selected != NULL;
 }
 
-void scan_value(const Wanted *wanted, Value value, Value *slots) {
-    wanted_fill(wanted, value, slots);
-}
-
 LineScanner *line_scanner_new(const Wanted *wanted, bool learn_shapes) {
     LineScanner *scanner = allocate(sizeof *scanner);
     *scanner = (LineScanner){.kernel = selected ? selected : find_kernel(NULL),

@@ -10,9 +10,6 @@ enum { JSON_MAX_DEPTH = 1024 };
 // is also the default. Call it before any thread starts. False if this CPU lacks the named ones.
 bool scan_select(const char *name);
 
-// Fills the slots from a value that is known to be valid, in any layout. Slots of absent fields become VALUE_MISSING.
-void scan_value(const Wanted *wanted, Value value, Value *slots);
-
 // A scanner of lines, for one thread. It learns their shapes as it goes, unless told not to.
 typedef struct LineScanner LineScanner;
 

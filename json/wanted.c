@@ -19,7 +19,7 @@ void wanted_free(Wanted *root) {
     free(root);
 }
 
-static Wanted *find_child(const Wanted *parent, Value name) {
+Wanted *wanted_child(const Wanted *parent, Value name) {
     for (size_t i = 0; i < parent->children.count; i++) {
         if (walk_name_is(name, parent->children.items[i]->name))
             return parent->children.items[i];
@@ -33,7 +33,7 @@ int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *s
             root->slot = (int32_t)(*slot_count)++;
         return root->slot;
     }
-    Wanted *child = find_child(root, value_of_text(VALUE_STRING, names[0]));
+    Wanted *child = wanted_child(root, value_of_text(VALUE_STRING, names[0]));
     if (!child) {
         child = wanted_new();
         child->name = (Text){text_copy(names[0].data, names[0].size), names[0].size};
@@ -47,10 +47,6 @@ int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *s
     return slot;
 }
 
-const Wanted *wanted_child(const Wanted *parent, Value name) {
-    return find_child(parent, name);
-}
-
 void wanted_fill(const Wanted *wanted, Value value, Value *slots) {
     if (wanted->slot != NO_SLOT)
         slots[wanted->slot] = value;
@@ -59,7 +55,7 @@ void wanted_fill(const Wanted *wanted, Value value, Value *slots) {
         return;
     Value name, member;
     for (Walk walk = walk_begin(value); walk_member(&walk, &name, &member);) {
-        const Wanted *child = find_child(wanted, name);
+        const Wanted *child = wanted_child(wanted, name);
         if (child)
             wanted_fill(child, member, slots);
     }

@@ -21,7 +21,7 @@ void wanted_free(Wanted *root);
 int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *slot_count);
 
 // NULL if the raw string names no child.
-const Wanted *wanted_child(const Wanted *parent, Value name);
+Wanted *wanted_child(const Wanted *parent, Value name);
 
 static inline void wanted_clear_below(const Wanted *wanted, Value *slots) {
     for (size_t i = 0; i < wanted->slots_below.count; i++)
@@ -29,4 +29,5 @@ static inline void wanted_clear_below(const Wanted *wanted, Value *slots) {
 }
 
 // Puts a value in the slots of `wanted` and of all below it, by walking the value. It may be raw, in any layout.
+// Slots of absent fields become VALUE_MISSING.
 void wanted_fill(const Wanted *wanted, Value value, Value *slots);

@@ -4,7 +4,6 @@
 
 #include "base/report.h"
 #include "base/timestamp.h"
-#include "json/scan.h"
 #include "json/walk.h"
 #include "json/write.h"
 
@@ -249,7 +248,7 @@ bool row_shape(RowMaker *maker, Text *row, bool late) {
     if (!job->having && job->map.count == 0)
         return true;
     Text original = *row;
-    scan_value(job->row_paths.levels.items[0].wanted, value_of_text(VALUE_OBJECT, original), maker->scope.slots);
+    wanted_fill(job->row_paths.levels.items[0].wanted, value_of_text(VALUE_OBJECT, original), maker->scope.slots);
     bool kept = !job->having || value_is_true(expr_evaluate(job->having, &maker->scope));
     if (kept && job->map.count)
         *row = write_fields(maker, &maker->map, late, &maker->mapped);

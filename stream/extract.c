@@ -33,11 +33,6 @@ struct Extractor {
     void *context;
 };
 
-void items_clear(Items *items) {
-    bytes_clear(&items->bytes);
-    arena_reset(&items->arena);
-}
-
 void items_free(Items *items) {
     bytes_free(&items->bytes);
     arena_free(&items->arena);
@@ -214,7 +209,7 @@ static void keep_within_budget(Extractor *extractor) {
 static void extract_levels(Extractor *extractor, size_t level);
 
 static void extract_element(Extractor *extractor, size_t level, Value element) {
-    scan_value(extractor->job->paths.levels.items[level].wanted, element, extractor->scope.slots);
+    wanted_fill(extractor->job->paths.levels.items[level].wanted, element, extractor->scope.slots);
     extract_levels(extractor, level + 1);
 }
 
@@ -239,7 +234,7 @@ static void extract_levels(Extractor *extractor, size_t level) {
     if (!empty)
         return;
     for (size_t deeper = level; deeper < paths->levels.count; deeper++)
-        scan_value(paths->levels.items[deeper].wanted, (Value){0}, extractor->scope.slots);
+        wanted_fill(paths->levels.items[deeper].wanted, (Value){0}, extractor->scope.slots);
     if (extractor->watch)
         watch_look(extractor->watch, &extractor->scope);
     end_filtered_item(extractor, begin_item(extractor));
@@ -252,7 +247,8 @@ static void reject_non_object(Extractor *extractor) {
 }
 
 static void use_items(Extractor *extractor, Items *items) {
-    items_clear(items);
+    bytes_clear(&items->bytes);
+    arena_reset(&items->arena);
     items->stride = sizeof(Item) + extractor->job->arguments.count * sizeof(Value);
     extractor->items = items;
     extractor->scope.arena = &items->arena;

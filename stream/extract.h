@@ -36,7 +36,6 @@ typedef struct {
     Arena arena;
 } Items;
 
-void items_clear(Items *items);
 void items_free(Items *items);
 
 // For one thread.

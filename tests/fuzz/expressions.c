@@ -3,7 +3,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "expr.h"
-#include "json/scan.h"
 #include "json/write.h"
 
 static const char usual_record[] = "{\"a\":1.50,\"b\":\"-7\",\"s\":\"Zo\\u00eb /x/y\",\"l\":[1,\"z\",{\"k\":null}],"
@@ -38,7 +37,7 @@ static void evaluate(const ExprList *list, const Paths *paths, Text json, Arena 
                    .arena = arena,
                    .unusable = on_unusable,
                    .context = &written};
-    scan_value(paths->levels.items[0].wanted, record, scope.slots);
+    wanted_fill(paths->levels.items[0].wanted, record, scope.slots);
     for (size_t i = 0; i < list->count; i++) {
         Value result = expr_evaluate(list->items[i].expr, &scope);
         written.size = 0;

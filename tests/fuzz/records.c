@@ -86,7 +86,7 @@ static void compare_scanner(Text input) {
         CHECK(next == (is_one_value(line) ? input.data : NULL), "on %.*s", (int)line.size, line.data);
         if (!next)
             continue;
-        scan_value(wanted, record, walked);
+        wanted_fill(wanted, record, walked);
         for (size_t i = 0; i < SLOTS; i++) {
             CHECK(scanned[i].kind == walked[i].kind && (walked[i].kind == VALUE_MISSING ||
                                                         text_equal(value_source(scanned[i]), value_source(walked[i]))),

@@ -39,7 +39,7 @@ static Scanned check_and_walk(const Wanted *wanted, Text line) {
     if (syntax_check(&syntax, json, true) != SYNTAX_COMPLETE || syntax.position != json.size)
         return (Scanned){0};
     Scanned walked = {.next = line.data + line.size, .record = value_of_json(json)};
-    scan_value(wanted, walked.record, walked.slots);
+    wanted_fill(wanted, walked.record, walked.slots);
     return walked;
 }
 
