@@ -1,5 +1,6 @@
 // Decimal numbers from and to text. Short plain numerals have a loop of their own; any other is first taken apart
 // without arithmetic, so that its length and its exponent cost no more than reading them.
+#include "base/ascii.h"
 #include "base/decimal.h"
 
 #include <stdlib.h>
@@ -12,10 +13,6 @@ typedef struct {
     bool exponent_negative;
     Text exponent; // its digits, without leading zeros
 } Numeral;
-
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
 
 static Text rest_of(Text text, size_t skipped) {
     return (Text){text.data + skipped, text.size - skipped};

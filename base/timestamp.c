@@ -11,27 +11,13 @@
 // An epoch number's unit, as the power of ten that makes it nanoseconds.
 enum { SCALE_BY_SIZE = -1, SCALE_OF_SECONDS = 9 };
 
-static const int32_t POWERS_OF_TEN[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-// The first byte is the lowest.
-static uint64_t load_word(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    return word;
-}
-
 // Holds eight bytes of text against a form in which '0' is any digit, and any other byte itself. Each byte of `pairs`
 // becomes the two-digit number that starts there: 10 * text[i] + text[i + 1].
 static inline bool match_word(const char *text, const char form[8], uint64_t *pairs) {
-    uint64_t zeros = load_word(form), digits = load_word(text) ^ zeros;
-    uint64_t literals = (((zeros ^ EACH_BYTE('0')) + EACH_BYTE(0x7F)) >> 7 & EACH_BYTE(1)) * 0xFF;
+    uint64_t zeros = word_at(form), digits = word_at(text) ^ zeros;
+    uint64_t literals = (((zeros ^ EVERY_BYTE('0')) + EVERY_BYTE(0x7F)) >> 7 & EVERY_BYTE(1)) * 0xFF;
     *pairs = digits * 10 + (digits >> 8);
-    return (((digits | (digits + EACH_BYTE(6))) & EACH_BYTE(0xF0)) | (digits & literals)) == 0;
+    return (((digits | (digits + EVERY_BYTE(6))) & EVERY_BYTE(0xF0)) | (digits & literals)) == 0;
 }
 
 static int pair_at(uint64_t pairs, int index) {
@@ -88,27 +74,20 @@ static inline bool read_usual_epoch(Text text, int scale, Instant *out) {
     uint64_t whole =
         pair_at(pairs, 0) * 1000000 + pair_at(pairs, 2) * 10000 + pair_at(pairs, 4) * 100 + pair_at(pairs, 6);
     Cursor rest = {text.data + 8, text.data + text.size};
-    for (; is_ascii_digit(cursor_peek(&rest)); rest.at++)
+    for (; is_digit(cursor_peek(&rest)); rest.at++)
         whole = whole * 10 + (uint64_t)(*rest.at - '0');
     int natural_scale = scale_for_digits(rest.at - text.data), billionths = 0;
     if (natural_scale < 0 || (scale != SCALE_BY_SIZE && scale != natural_scale) ||
         (take_byte(&rest, '.') && !take_fraction(&rest, &billionths)) || !cursor_is_done(&rest))
         return false;
-    int64_t unit = POWERS_OF_TEN[natural_scale];
+    int64_t unit = (int64_t)powers_of_ten[natural_scale];
     *out = whole * (uint64_t)unit + (uint64_t)(billionths * unit / NANOSECONDS_PER_SECOND);
     return true;
 }
 
-static int64_t digits_before_point(Decimal number) {
-    int64_t digits = number.exponent;
-    for (Coefficient rest = number.coefficient; rest; rest /= 10)
-        digits++;
-    return digits;
-}
-
 static const char *read_epoch(DecimalStatus status, Decimal number, int scale, Instant *out) {
     if (scale == SCALE_BY_SIZE && status == DECIMAL_OK && number.coefficient > 0)
-        scale = scale_for_digits(digits_before_point(number));
+        scale = scale_for_digits(decimal_leading_exponent(number) + 1);
     if (scale < 0)
         return "is ambiguous: no epoch unit puts it between 1973 and 2286; say how to read it with --time-format, "
                "such as epoch_s or %Y%m%d";

@@ -1,6 +1,7 @@
 // What the timestamp readers share: a cursor over text, the parts that it finds, and the instant that they name.
 #pragma once
 
+#include "base/ascii.h"
 #include "base/bytes.h"
 #include "base/civil.h"
 
@@ -26,14 +27,6 @@ const char *timestamp_read_spelled(Text text, Instant *out);
 // The reader behind --time-format, for a pattern that has passed timestamp_check_pattern.
 const char *timestamp_read_pattern(Text text, const char *pattern, Instant *out);
 const char *timestamp_check_pattern(const char *pattern);
-
-static inline bool is_ascii_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-static inline bool is_ascii_space(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
 
 // Over the text without the spaces around it.
 static inline Cursor cursor_over(Text text) {
@@ -73,7 +66,7 @@ static inline bool take_spaces(Cursor *cursor) {
 // At least `fewest` digits, and up to `most`.
 static inline bool take_digits(Cursor *cursor, int fewest, int most, int *out) {
     int count = 0, value = 0;
-    for (; count < most && count < cursor->end - cursor->at && is_ascii_digit(cursor->at[count]); count++)
+    for (; count < most && count < cursor->end - cursor->at && is_digit(cursor->at[count]); count++)
         value = value * 10 + (cursor->at[count] - '0');
     if (count < fewest)
         return false;
@@ -89,7 +82,7 @@ static inline bool take_fraction(Cursor *cursor, int *nanoseconds) {
     if (!take_digits(cursor, 1, COUNT_OF(SCALES), nanoseconds))
         return false;
     *nanoseconds *= SCALES[cursor->at - start - 1];
-    while (is_ascii_digit(cursor_peek(cursor)))
+    while (is_digit(cursor_peek(cursor)))
         cursor->at++;
     return true;
 }

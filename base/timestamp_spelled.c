@@ -1,10 +1,6 @@
 // The spellings of a date that need no --time-format. They are the ones that can be read in only one way.
 #include "base/timestamp_parts.h"
 
-static bool is_ascii_letter(char byte) {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
-
 static bool take_optional_fraction(Cursor *cursor, TimeParts *parts) {
     return !(take_byte(cursor, '.') || take_byte(cursor, ',')) || take_fraction(cursor, &parts->nanosecond);
 }
@@ -36,8 +32,7 @@ static bool read_year_first(Cursor *cursor, TimeParts *parts) {
     if (!take_digits(cursor, 1, 2, &parts->month) || !take_byte(cursor, separator) ||
         !take_digits(cursor, 1, 2, &parts->day))
         return false;
-    if (take_byte(cursor, 'T') || take_byte(cursor, 't') ||
-        (take_spaces(cursor) && is_ascii_digit(cursor_peek(cursor))))
+    if (take_byte(cursor, 'T') || take_byte(cursor, 't') || (take_spaces(cursor) && is_digit(cursor_peek(cursor))))
         return read_time(cursor, parts);
     // The 10 of 2024-05-01-10 is more likely an hour than an offset.
     return cursor_peek(cursor) != '-';
@@ -125,7 +120,7 @@ static void skip_remarks(Cursor *cursor, const TimeParts *parts) {
     take_spaces(cursor);
     // Go appends the reading of its monotonic clock.
     if (take_word(cursor, "m=+") || take_word(cursor, "m=-"))
-        while (is_ascii_digit(cursor_peek(cursor)) || cursor_peek(cursor) == '.')
+        while (is_digit(cursor_peek(cursor)) || cursor_peek(cursor) == '.')
             cursor->at++;
     while (take_enclosed(cursor, '[', ']') || take_enclosed(cursor, '(', ')'))
         take_spaces(cursor);

@@ -1,18 +1,7 @@
-// Tests on eight bytes at once, in plain C. Each gives a word with the top bit set in every byte that matches.
+// JSON's classes of bytes, in plain C. A test on eight at once gives a word with the top bit set in every match.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-#define EVERY_BYTE(byte) (0x0101010101010101ULL * (byte))
-
-// The first byte in memory is the lowest of the word.
-static inline uint64_t word_at(const char *p) {
-    uint64_t word;
-    memcpy(&word, p, sizeof word);
-    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
-}
+#include "base/ascii.h"
 
 // `least` is 1 to 128.
 static inline uint64_t bytes_at_least(uint64_t word, unsigned least) {
@@ -49,14 +38,6 @@ static inline const char *skip_plain(const char *p, const char *end) {
 
 static inline bool is_json_space(char byte) {
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
-}
-
-static inline bool is_digit(char byte) {
-    return (unsigned char)(byte - '0') < 10;
-}
-
-static inline bool is_hex_digit(char byte) {
-    return is_digit(byte) || (unsigned char)((byte | 0x20) - 'a') < 6;
 }
 
 // Whether a backslash and this byte are a whole escape.

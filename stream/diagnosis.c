@@ -2,11 +2,9 @@
 // other notation, by a habit that can be named.
 #include "stream/diagnosis.h"
 
+#include "base/ascii.h"
 #include "base/report.h"
 #include "stream/foreign.h"
-#include "json/plain.h"
-
-#include <ctype.h>
 
 enum { CONTEXT_BEFORE_FAULT = 30 };
 
@@ -22,17 +20,13 @@ static const struct {
     {{"\033["}, "it holds a terminal's colour codes"},
 };
 
-static bool is_letter(char byte) {
-    return (unsigned char)byte < 0x80 && isalpha(byte);
-}
-
 static const char *habit_at(Text text, size_t fault) {
     const char *start = text.data + fault;
     if (*start == '\0')
         return "it holds a NUL byte";
     if (fault >= 2 && is_digit(start[-2]) && start[-1] == ',' && is_digit(start[0]))
         return "a number cannot hold a comma";
-    if (fault > 0 && is_letter(*start) && start[-1] == 'N') // which might have begun NaN
+    if (fault > 0 && is_ascii_letter(*start) && start[-1] == 'N') // which might have begun NaN
         start--;
     for (size_t i = 0; i < COUNT_OF(habits); i++) {
         for (size_t j = 0; j < COUNT_OF(habits[i].spellings) && habits[i].spellings[j]; j++) {
@@ -50,11 +44,11 @@ static const char *likeliest_cause(const Breakage *breakage, Text text) {
     const char *habit = habit_at(text, breakage->fault_offset);
     if (habit)
         return habit;
-    if (breakage->start.array != ARRAY_NONE || (!is_letter(text.data[0]) && !is_digit(text.data[0])))
+    if (breakage->start.array != ARRAY_NONE || (!is_ascii_letter(text.data[0]) && !is_digit(text.data[0])))
         return breakage->cause;
     if (memmem(text.data, text.size, "{\"", 2))
         return "other text stands before the record";
-    return is_letter(text.data[0]) ? "it is plain text" : breakage->cause;
+    return is_ascii_letter(text.data[0]) ? "it is plain text" : breakage->cause;
 }
 
 // The line of the text that holds the fault, from a little before it.

@@ -6,10 +6,10 @@
 //   3. a file without a mark is new, and a mark whose name has other content is retired
 #include "stream/rotation.h"
 
+#include "base/ascii.h"
 #include "base/io.h"
 #include "base/table.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -71,7 +71,7 @@ static File *log_of(const Inputs *inputs, Text name) {
         if (!strchr(".-_", name.data[end]))
             continue;
         log = file_named(inputs, (Text){name.data, end});
-        if (!log && end < extension && isdigit((unsigned char)name.data[end + 1])) {
+        if (!log && end < extension && is_digit(name.data[end + 1])) {
             stem.size = 0;
             bytes_append(&stem, name.data, end);
             bytes_append(&stem, name.data + extension, name.size - extension);
