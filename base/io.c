@@ -53,6 +53,15 @@ void set_nonblocking(int fd) {
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
+bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool is_open_as(const struct stat *file, int fd) {
+    struct stat other;
+    return fstat(fd, &other) == 0 && same_file(file, &other);
+}
+
 bool ends_in_half_a_line(const char *path, int appending) {
     struct stat status;
     if (fstat(appending, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -68,11 +77,11 @@ bool ends_in_half_a_line(const char *path, int appending) {
 
 // Opened anew, such a file would have two offsets, and what is written at one would be overwritten from the other.
 static int standard_stream_at(const char *path) {
-    struct stat file, stream;
+    struct stat file;
     if (stat(path, &file) != 0 || S_ISCHR(file.st_mode))
         return -1;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+        if (is_open_as(&file, fd))
             return fd;
     }
     return -1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 // False on failure, with errno set.
@@ -17,6 +18,10 @@ ssize_t read_at(int fd, void *data, size_t size, off_t offset);
 bool open_pipe(int ends[2]);
 
 void set_nonblocking(int fd);
+
+// Whether a file is the other one, or the one that a descriptor has open, under whatever name.
+bool same_file(const struct stat *a, const struct stat *b);
+bool is_open_as(const struct stat *file, int fd);
 
 // Whether a regular file, which is open as `appending`, has bytes after its last line end.
 bool ends_in_half_a_line(const char *path, int appending);

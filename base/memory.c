@@ -2,7 +2,6 @@
 
 #include "base/report.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,11 +51,15 @@ char *text_copy(const char *text, size_t size) {
     return copy;
 }
 
+char *text_format_list(const char *format, va_list arguments) {
+    char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    int size = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    return checked(size < 0 ? NULL : text);
+    return text;
 }

@@ -1,6 +1,7 @@
 // Allocation that never returns NULL: without memory aggr cannot finish its job, so it says so and exits.
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 // Vector loads may run this far past the end of a text. Bytes and Arena always own that much more than they give out.
@@ -24,9 +25,10 @@ __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, si
 // groups, page faults and address translation otherwise take a sixth of the time. Returns `memory`.
 __attribute__((returns_nonnull)) void *prefer_huge_pages(void *memory, size_t size);
 
-// A NUL-terminated copy, and a formatted string. The caller frees both.
+// A NUL-terminated copy, and a formatted string. The caller frees each.
 __attribute__((returns_nonnull)) char *text_copy(const char *text, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_format(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(const char *format, va_list arguments);
 
 // A growing array. It is empty when zeroed, and freed with free(list.items).
 #define LIST(Type)                                                                                                     \

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <wchar.h>
+
 uint32_t utf8_next(const char **cursor, const char *end) {
     unsigned lead = (unsigned char)*(*cursor)++;
     if (lead < 0x80)
@@ -43,4 +45,9 @@ bool utf8_valid(const char *text, size_t size) {
 bool utf8_is_control(uint32_t code_point) {
     return code_point < 0x20 || (code_point >= 0x7F && code_point < 0xA0) ||
            (code_point >= 0x2028 && code_point <= 0x202E) || (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
+int utf8_width(uint32_t code_point) {
+    int width = wcwidth((wchar_t)code_point);
+    return width < 0 ? 1 : width;
 }

@@ -3,19 +3,11 @@
 #include "base/report.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void settings_free(Settings *settings) {
     for (OptionId id = 0; id < NO_OPTION; id++)
         free(settings->of[id].items);
-}
-
-static char *format_arguments(const char *format, va_list arguments) {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
-    return text;
 }
 
 bool refuse_with(const Setting *setting, char *error) {
@@ -30,7 +22,7 @@ bool refuse_with(const Setting *setting, char *error) {
 bool refuse(const Setting *setting, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *error = format_arguments(format, arguments);
+    char *error = text_format_list(format, arguments);
     va_end(arguments);
     return refuse_with(setting, error);
 }
@@ -38,7 +30,7 @@ bool refuse(const Setting *setting, const char *format, ...) {
 const char *kept_format(Arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_arguments(format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
     const char *kept = arena_copy(arena, text_of(text)).data;
     free(text);

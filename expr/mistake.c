@@ -4,9 +4,7 @@
 #include "base/utf8.h"
 #include "expr.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <wchar.h>
 
 enum { COLUMNS_SHOWN = 70, MOST_COLUMNS_BEFORE = 50 };
 
@@ -18,15 +16,10 @@ static uint32_t next_shown(const char **cursor, const char *end) {
     return character == UTF8_INVALID || utf8_is_control(character) ? UTF8_REPLACEMENT : character;
 }
 
-static int columns_of(uint32_t character) {
-    int columns = wcwidth((wchar_t)character);
-    return columns < 0 ? 1 : columns;
-}
-
 static int columns_between(const char *start, const char *end) {
     int columns = 0;
     while (start < end)
-        columns += columns_of(next_shown(&start, end));
+        columns += utf8_width(next_shown(&start, end));
     return columns;
 }
 
@@ -37,12 +30,12 @@ static void write_caret(Bytes *out, const char *source, const char *at) {
     int before = columns_between(p, at);
     bool cut = before > MOST_COLUMNS_BEFORE && columns_between(p, end) > COLUMNS_SHOWN;
     while (cut && before > MOST_COLUMNS_BEFORE)
-        before -= columns_of(next_shown(&p, at));
+        before -= utf8_width(next_shown(&p, at));
     const char *opening = cut ? "  ..." : "  ";
     bytes_format(out, "\n%s", opening);
     for (int columns = 0; p < end && columns < COLUMNS_SHOWN;) {
         uint32_t character = next_shown(&p, end);
-        columns += columns_of(character);
+        columns += utf8_width(character);
         char encoded[4];
         bytes_append(out, encoded, utf8_encode(character, encoded));
     }
@@ -50,9 +43,7 @@ static void write_caret(Bytes *out, const char *source, const char *at) {
 }
 
 char *mistake_at(const char *source, const char *at, const char *format, va_list arguments) {
-    char *what;
-    if (vasprintf(&what, format, arguments) < 0)
-        out_of_memory();
+    char *what = text_format_list(format, arguments);
     Bytes message = {0};
     bytes_append_string(&message, what);
     free(what);

@@ -3,14 +3,6 @@
 #include "base/timestamp.h"
 #include "base/utf8.h"
 
-#include <wchar.h>
-
-// A character that is newer than the C library's tables counts as one column.
-static size_t character_width(uint32_t character) {
-    int width = wcwidth((wchar_t)character);
-    return width < 0 ? 1 : (size_t)width;
-}
-
 static void write_harmless(Bytes *out, Text text) {
     for (const char *p = text.data, *end = p + text.size; p < end;) {
         const char *start = p;
@@ -28,7 +20,7 @@ Cell cell_start(Cell cell, size_t width) {
     const char *start = cell.text.data, *end = start + cell.text.size;
     cell.text.size = cell.width = 0;
     for (const char *p = start; p < end;) {
-        size_t more = character_width(utf8_next(&p, end));
+        size_t more = (size_t)utf8_width(utf8_next(&p, end));
         if (more > width - cell.width)
             break;
         cell.width += more;

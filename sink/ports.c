@@ -10,15 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_open_as(const struct stat *file, int fd) {
-    struct stat other;
-    return fstat(fd, &other) == 0 && same_file(file, &other);
-}
-
 // A file starts afresh, as with the shell's `>`, unless it holds what earlier runs or other writers must not lose.
 static bool starts_afresh(const Job *job, const struct stat *file) {
     struct stat letters;

@@ -1,5 +1,7 @@
 #include "stream/source.h"
 
+#include "base/io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,8 +15,8 @@ typedef struct {
 
 typedef LIST(Output) Outputs;
 
-static bool same_file(const struct stat *a, const struct stat *b) {
-    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+static bool same_regular_file(const struct stat *a, const struct stat *b) {
+    return S_ISREG(a->st_mode) && same_file(a, b);
 }
 
 static void add_output(Outputs *outputs, const char *role, const char *path) {
@@ -37,7 +39,7 @@ static Outputs list_outputs(const Job *job, Faults *faults) {
     add_output(&outputs, "the state file", job->state);
     const Output *state = &outputs.items[outputs.count - 1];
     for (const Output *other = outputs.items; job->state && other < state; other++) {
-        if (same_file(&state->status, &other->status) || strcmp(state->path, other->path) == 0)
+        if (same_regular_file(&state->status, &other->status) || strcmp(state->path, other->path) == 0)
             faults_halt(faults, "%s: the state file is also %s; give each a file of its own", job->state, other->role);
     }
     return outputs;
@@ -77,7 +79,7 @@ Sources sources_find(const Job *job, Faults *faults) {
         if (error)
             faults_halt(faults, "%s: cannot read it: %s", name, strerror(error));
         for (size_t j = 0; j < outputs.count; j++) {
-            if (same_file(&status, &outputs.items[j].status))
+            if (same_regular_file(&status, &outputs.items[j].status))
                 faults_halt(faults, "%s: this input is also %s; write to another file", name, outputs.items[j].role);
         }
         LIST_ADD(
