@@ -3,9 +3,6 @@
 #include "json/canonical.h"
 #include "json/syntax.h"
 
-// Far more than any run reads, and small enough that merging cannot overflow a count.
-#define MOST_RECORDS (1ULL << 62)
-
 void group_set_key(Record *record, const Value *values, size_t count, Arena *arena) {
     if (count == 1) {
         record->key = canonical_text(values[0], arena);
@@ -31,7 +28,7 @@ void buffer_merge(const Job *job, Buffer *into, const Buffer *from) {
     if (from->records == 0)
         return;
     into->first = into->records ? LESSER(into->first, from->first) : from->first;
-    into->records = LESSER(into->records + from->records, MOST_RECORDS);
+    into->records = LESSER(into->records + from->records, MAX_COUNT);
     for (size_t i = 0; i < job->stores.count; i++) {
         const Store *store = &job->stores.items[i];
         store->accumulator->merge(into->states + store->offset, from->states + store->offset);
@@ -94,7 +91,7 @@ Text group_take_key(const Job *job, Decoder *in) {
 
 Buffer *buffer_load(const Job *job, Pool *pool, Decoder *in) {
     Buffer *buffer = pool_take(pool, group_take_key(job, in));
-    buffer->records = take_at_most(in, MOST_RECORDS);
+    buffer->records = take_at_most(in, MAX_COUNT);
     buffer->first = take_ordinal(in);
     for (size_t i = 0; i < job->stores.count && !in->failed; i++) {
         const Store *store = &job->stores.items[i];

@@ -1,7 +1,6 @@
 // collect and collect_field. The values are written straight into the text of the array, which is all but finished
 // when the buffer is flushed. A merge only appends, and leaves putting them in order to whoever needs that next.
 #include "agg/families.h"
-#include "agg/kept.h"
 #include "json/write.h"
 
 #include <stdlib.h>

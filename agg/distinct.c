@@ -1,7 +1,6 @@
 // count_distinct, distinct and top, over the canonical JSON of the values. The first needs only a set of them; the
 // other two share one that also has each value's first record and count.
 #include "agg/families.h"
-#include "agg/kept.h"
 #include "agg/key_log.h"
 #include "json/canonical.h"
 

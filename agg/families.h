@@ -45,9 +45,6 @@ Finish finish_approx_count_distinct;
 extern const Accumulator histogram_accumulator;
 Finish finish_approx_percentile;
 
-// No run counts this far. Saved states may claim to, so counts are held to it when loaded and merged.
-#define MAX_COUNT ((uint64_t)1 << 62)
-
 static inline uint64_t take_tally(Decoder *in) {
     return take_at_most(in, MAX_COUNT);
 }

@@ -60,13 +60,6 @@ void kept_save(const Kept *kept, Bytes *out) {
     arena_free(&arena);
 }
 
-Value take_json(Decoder *in, Arena *arena) {
-    Text json = arena_copy(arena, take_text(in));
-    Value value = NULL_VALUE;
-    in->failed = in->failed || !value_parse(json, arena, &value);
-    return in->failed ? NULL_VALUE : value;
-}
-
 void kept_load(Kept *kept, Decoder *in) {
     Arena arena = {0};
     kept_set(kept, take_json(in, &arena));

@@ -27,6 +27,3 @@ Value kept_copy(const Kept *kept, Arena *arena);
 void kept_save(const Kept *kept, Bytes *out);
 void kept_load(Kept *kept, Decoder *in);
 void kept_release(Kept *kept);
-
-// Takes a text that must be one JSON value, and gives it tidy, in the arena. Null after a failure.
-Value take_json(Decoder *in, Arena *arena);

@@ -5,6 +5,10 @@
 
 #include <stdint.h>
 
+// No run counts this far. Saved bytes may claim to, so counts and ordinals are held to it when loaded and merged, and
+// two of them can always be added.
+#define MAX_COUNT ((uint64_t)1 << 62)
+
 void put_unsigned(Bytes *out, uint64_t number);
 void put_signed(Bytes *out, __int128 number);
 void put_text(Bytes *out, Text text);

@@ -132,6 +132,13 @@ bool value_parse(Text json, Arena *arena, Value *out) {
     return value_tidy(out, arena);
 }
 
+Value take_json(Decoder *in, Arena *arena) {
+    Text json = arena_copy(arena, take_text(in));
+    Value value = NULL_VALUE;
+    in->failed = in->failed || !value_parse(json, arena, &value);
+    return in->failed ? NULL_VALUE : value;
+}
+
 bool value_equal(Value a, Value b, Arena *arena) {
     if (a.kind == VALUE_STRING || b.kind == VALUE_STRING)
         return a.kind == b.kind && text_equal(value_text(a), value_text(b));

@@ -111,5 +111,8 @@ const char *value_to_number(Value *value, Arena *arena);
 // Checks untrusted text and gives its one value, tidy. False if it is not JSON in valid UTF-8.
 bool value_parse(Text json, Arena *arena, Value *out);
 
+// The same for a saved text, which is copied to the arena. Null after a failure.
+Value take_json(Decoder *in, Arena *arena);
+
 // Equality by meaning, as for group keys: 12 equals 1.2e1 but not "12", and the order of members does not matter.
 bool value_equal(Value a, Value b, Arena *arena);

@@ -197,21 +197,18 @@ void batches_save(Batches *batches, Bytes *out) {
     }
 }
 
-static void take_json(Decoder *in, Bytes *json, Arena *arena) {
-    Value value;
+static void load_json(Decoder *in, Bytes *json, Arena *arena) {
     arena_reset(arena);
-    in->failed |= !value_parse(take_text(in), arena, &value);
     json->size = 0;
-    if (!in->failed)
-        json_write(json, value);
+    json_write(json, take_json(in, arena));
 }
 
 void batches_load(Batches *batches, Decoder *in) {
     for (size_t count = take_count(in); count > 0 && !in->failed; count--) {
         Text key = group_take_key(batches->job, in);
         Detector *detector = table_find_or_add(&batches->detectors, key, table_hash(key));
-        take_json(in, &detector->value, &batches->arena);
+        load_json(in, &detector->value, &batches->arena);
         if (batches->job->batch.has_ports)
-            take_json(in, &detector->last_record, &batches->arena);
+            load_json(in, &detector->last_record, &batches->arena);
     }
 }

@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-// Far more than any run reads, and small enough to add up.
-#define MOST_ORDINALS (1ULL << 62)
-
 static int compare_firsts(const void *left, const void *right) {
     const Placed *a = left, *b = right;
     int order = ORDER_OF(a->buffer->first, b->buffer->first);
@@ -48,7 +45,7 @@ static Placed load_placed(Windows *windows, Decoder *in) {
         place.span.end = place.span.start + take_instant(in);
         in->failed |= place.span.start == LONG_AGO || place.span.end < place.span.start;
     }
-    uint64_t bytes = windows->tied ? take_at_most(in, MOST_ORDINALS) : 0;
+    uint64_t bytes = windows->tied ? take_at_most(in, MAX_COUNT) : 0;
     Buffer *buffer = buffer_load(job, &windows->buffers, in);
     if (buffer && windows->tied)
         ties_of(windows, buffer)->bytes = bytes;
@@ -111,7 +108,7 @@ void windows_save(Windows *windows, Bytes *out) {
 
 void windows_load(Windows *windows, Decoder *in) {
     const Job *job = windows->job;
-    windows->ordinal = in->ordinal_limit = take_at_most(in, MOST_ORDINALS);
+    windows->ordinal = in->ordinal_limit = take_at_most(in, MAX_COUNT);
     event_clock_load(&windows->clock, in);
     // The steady clock starts afresh in each run.
     if (!job->time && job->windows != WINDOWS_ALIGNED)
@@ -182,11 +179,11 @@ bool windows_import(Windows *windows, PartOrigin *origin, Text saved) {
     PartOrigin from = {0};
     if (!in.renumber) {
         from.run = take_unsigned(&in);
-        in.ordinal_limit = take_at_most(&in, MOST_ORDINALS);
+        in.ordinal_limit = take_at_most(&in, MAX_COUNT);
         from.last_first = take_unsigned(&in);
         bool same_run = from.run == origin->run && from.last_first > origin->last_first;
         from.base = in.ordinal_base = same_run ? origin->base : windows->ordinal + 1;
-        in.failed |= in.ordinal_base + in.ordinal_limit > MOST_ORDINALS;
+        in.failed |= in.ordinal_base + in.ordinal_limit > MAX_COUNT;
     }
     Placed loaded = load_placed(windows, &in);
     if (loaded.buffer && in.next != in.end) {
