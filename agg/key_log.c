@@ -16,7 +16,7 @@ enum { LONG_KEY = 255, LEAST_WORTH_SETTLING = 512, BATCH = 32 };
 typedef struct {
     uint64_t *slots;
     size_t mask;
-} Table;
+} SlotArray;
 
 #define OFFSET_MASK (((uint64_t)1 << 48) - 1)
 
@@ -77,7 +77,7 @@ static void absorb_tally(KeyLog *log, size_t offset, Tally other) {
 }
 
 // The slot that has the key, or the empty one where it belongs.
-static uint64_t *find_slot(const KeyLog *log, Table table, Text key, uint64_t hash) {
+static uint64_t *find_slot(const KeyLog *log, SlotArray table, Text key, uint64_t hash) {
     for (size_t index = hash;; index++) {
         uint64_t *slot = &table.slots[index & table.mask];
         if (!*slot ||
@@ -87,7 +87,7 @@ static uint64_t *find_slot(const KeyLog *log, Table table, Text key, uint64_t ha
 }
 
 // Moves an entry down to the end of the settled ones, unless its key is among them.
-static void settle_entry(KeyLog *log, Table table, const char *entry, uint64_t hash) {
+static void settle_entry(KeyLog *log, SlotArray table, const char *entry, uint64_t hash) {
     Text key = key_at(entry);
     uint64_t *slot = find_slot(log, table, key, hash);
     if (*slot) {
@@ -109,7 +109,7 @@ void key_log_settle(KeyLog *log) {
     if (log->settled_size == log->entries.size)
         return;
     size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count));
-    Table table = {allocate_zeroed(capacity, sizeof(uint64_t)), capacity - 1};
+    SlotArray table = {allocate_zeroed(capacity, sizeof(uint64_t)), capacity - 1};
     log->settled_size = 0;
     const char *next = log->entries.data;
     for (size_t left = log->count, batch; (batch = LESSER(left, BATCH)) > 0; left -= batch) {

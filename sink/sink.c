@@ -1,7 +1,7 @@
 // The way of a row, and the file that takes it each step:
 //
 //   buffer -> row.c, or step.c --+-> --having, --map -> --sort, --limit -+-> output.c
-//   event  -> ports.c -----------+        (row.c)          (order.c)     +-> table.c -> output.c
+//   event  -> ports.c -----------+        (row.c)          (order.c)     +-> table_view.c -> output.c
 //                                                                        +-> delivery.c
 //
 // When sink_flush is called depends on how the input happened to be read, so it never decides anything: it only ends
@@ -11,11 +11,10 @@
 #include "sink/delivery.h"
 #include "sink/ports.h"
 #include "sink/step.h"
-#include "sink/table.h"
+#include "sink/table_view.h"
 #include "json/walk.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct Sink {
@@ -98,18 +97,7 @@ static void take_answer(void *context, Section section, Value rows, const Failur
         take_row(sink, value_text(row), false);
 }
 
-// Whether the rows come from files as fast as those are read, so that nobody is watching for the next one.
-static bool reads_history(const Job *job) {
-    for (size_t i = 0; i < job->files.count; i++) {
-        const char *name = job->files.items[i];
-        struct stat file;
-        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(name, &file)) == 0 && !S_ISREG(file.st_mode))
-            return false;
-    }
-    return job->windows == WINDOWS_NONE || job->time;
-}
-
-Sink *sink_open(const Job *job, FailureHandler *on_failure, void *context) {
+Sink *sink_open(const Job *job, bool live, FailureHandler *on_failure, void *context) {
     Sink *sink = allocate(sizeof *sink);
     *sink = (Sink){.job = job,
                    .on_failure = on_failure,
@@ -118,7 +106,8 @@ Sink *sink_open(const Job *job, FailureHandler *on_failure, void *context) {
     sink->maker = row_maker_new(job, hand_over, sink);
     sink->order = order_new(job, emit_row, sink);
     if (job->table) {
-        sink->table_waits = reads_history(job);
+        // Rows that come from files as fast as those are read have nobody watching for the next one.
+        sink->table_waits = !live && (job->windows == WINDOWS_NONE || job->time);
         sink->table = table_view_new(job, &sink->standard);
     }
     if (job->step && !job->partial)

@@ -22,8 +22,8 @@ typedef bool FailureHandler(void *context, const Failure *failure);
 typedef struct Sink Sink;
 
 // Opens the port files and loads the step script. Any trouble here, or a failed write later, is fatal; a closed pipe
-// on standard output ends aggr by SIGPIPE.
-Sink *sink_open(const Job *job, FailureHandler *on_failure, void *context);
+// on standard output ends aggr by SIGPIPE. `live` says that some input is not a regular file.
+Sink *sink_open(const Job *job, bool live, FailureHandler *on_failure, void *context);
 
 void sink_buffer(Sink *sink, const Flush *flush);
 void sink_event(Sink *sink, const BatchEvent *event);

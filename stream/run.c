@@ -74,8 +74,9 @@ int run_job(const Job *job, Clock *clock) {
         return STATUS_FAILED;
     }
     faults_open_dead_letter(&faults);
-    Sink *sink = sink_open(job, faults_from_sink, &faults);
-    Fold *fold = fold_new(job, &faults, sink, started, sources_are_live(&sources));
+    bool live = sources_are_live(&sources);
+    Sink *sink = sink_open(job, live, faults_from_sink, &faults);
+    Fold *fold = fold_new(job, &faults, sink, started, live);
     if (job->state)
         read_input_with_state(job, &sources, clock, fold, sink, &faults);
     else

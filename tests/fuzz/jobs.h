@@ -55,7 +55,7 @@ typedef struct {
 
 static inline void run_begin(Run *run, const Job *job) {
     run->faults = faults_new(job);
-    run->sink = sink_open(job, faults_from_sink, &run->faults);
+    run->sink = sink_open(job, false, faults_from_sink, &run->faults);
     run->fold = fold_new(job, &run->faults, run->sink, NOW, false);
 }
 

@@ -1,6 +1,6 @@
 // Rows are gathered into a page, which is measured and then drawn. Columns and the scale of the bars carry on from page
 // to page and only grow, and the header is repeated only if the layout has moved.
-#include "sink/table.h"
+#include "sink/table_view.h"
 
 #include "sink/draw.h"
 #include "json/walk.h"
