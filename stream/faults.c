@@ -151,6 +151,10 @@ void faults_halt(Faults *faults, const char *format, ...) {
     va_end(arguments);
 }
 
+void faults_unreadable(Faults *faults, const char *file, int error) {
+    faults_halt(faults, "%s: cannot read it: %s", file, strerror(error));
+}
+
 bool faults_are_visible(const Faults *faults) {
     return faults->dead_letter >= 0 || faults->messages <= MESSAGES_SHOWN;
 }

@@ -33,6 +33,9 @@ __attribute__((format(printf, 2, 3))) void faults_note(Faults *faults, const cha
 __attribute__((format(printf, 2, 3))) void faults_left_out(Faults *faults, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void faults_halt(Faults *faults, const char *format, ...);
 
+// Halts for a file that cannot be read, with the reason that an errno value gives.
+void faults_unreadable(Faults *faults, const char *file, int error);
+
 // Whether the next fault will be shown or written anywhere, so that its place among others matters.
 bool faults_are_visible(const Faults *faults);
 

@@ -324,7 +324,7 @@ bool fold_block(Fold *fold, Block *block) {
         end_source(fold, block->source, false);
         break;
     case BLOCK_FAILED:
-        faults_halt(faults_in_order(fold), "%s: cannot read it: %s", block->source->name, strerror(block->error));
+        faults_unreadable(faults_in_order(fold), block->source->name, block->error);
         break;
     case BLOCK_FLUSH:
         flush_on_request(fold);

@@ -82,7 +82,10 @@ void notices_show_progress(Notices *notices, Instant now, uint64_t records, uint
         snprintf(line, sizeof line, "aggr: read %ju records, %.1f MB; no row yet", (uintmax_t)records,
                  (double)bytes / 1e6);
         report_progress(line);
-        *notices = (Notices){notices->ambiguous_paths, now + PROGRESS_INTERVAL, bytes, true, false};
+        notices->next_progress = now + PROGRESS_INTERVAL;
+        notices->bytes_shown = bytes;
+        notices->progress_drawn = true;
+        notices->progress_stale = false;
     }
 }
 

@@ -86,7 +86,7 @@ static File *log_of(const Inputs *inputs, Text name) {
 static Text read_bytes(Inputs *inputs, const File *file, uint64_t offset, size_t size) {
     ssize_t got = read_at(file->source->fd, bytes_reserve(&inputs->sample, size), size, (off_t)offset);
     if (got < 0)
-        faults_halt(inputs->faults, "%s: cannot read it: %s", file->source->name, strerror(errno));
+        faults_unreadable(inputs->faults, file->source->name, errno);
     return (Text){inputs->sample.data, (size_t)GREATER(got, 0)};
 }
 
@@ -101,7 +101,7 @@ static bool open_file(Inputs *inputs, Source *source) {
     if (file->source)
         return false;
     if (!source_open(source) || fstat(source->fd, &file->status) != 0) {
-        faults_halt(inputs->faults, "%s: cannot read it: %s", source->name, strerror(errno));
+        faults_unreadable(inputs->faults, source->name, errno);
         return true;
     }
     Identity *identity = identity_of(inputs, &file->status);

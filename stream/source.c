@@ -77,7 +77,7 @@ Sources sources_find(const Job *job, Faults *faults) {
             continue;
         }
         if (error)
-            faults_halt(faults, "%s: cannot read it: %s", name, strerror(error));
+            faults_unreadable(faults, name, error);
         for (size_t j = 0; j < outputs.count; j++) {
             if (same_regular_file(&status, &outputs.items[j].status))
                 faults_halt(faults, "%s: this input is also %s; write to another file", name, outputs.items[j].role);
@@ -88,7 +88,7 @@ Sources sources_find(const Job *job, Faults *faults) {
     }
     for (size_t i = 0; i < missing.count; i++) {
         if (sources.count == 0)
-            faults_halt(faults, "%s: cannot read it: %s", missing.items[i], strerror(ENOENT));
+            faults_unreadable(faults, missing.items[i], ENOENT);
         faults_note(faults, "%s: skipped, as it does not exist", missing.items[i]);
         free(missing.items[i]);
     }

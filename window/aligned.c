@@ -395,4 +395,14 @@ void aligned_load_fill(Windows *windows, Decoder *in) {
     }
 }
 
-const Kind aligned_kind = {create, destroy, add, close_windows, close_late, place_of, drop, list, restore};
+const Kind aligned_kind = {
+    .create = create,
+    .destroy = destroy,
+    .add = add,
+    .close = close_windows,
+    .close_late = close_late,
+    .place_of = place_of,
+    .drop = drop,
+    .list = list,
+    .restore = restore,
+};

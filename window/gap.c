@@ -314,4 +314,14 @@ void gap_load_tracks(Windows *windows, Decoder *in) {
     }
 }
 
-const Kind gap_kind = {create, destroy, add, close_sessions, close_late, place_of, drop, list, restore};
+const Kind gap_kind = {
+    .create = create,
+    .destroy = destroy,
+    .add = add,
+    .close = close_sessions,
+    .close_late = close_late,
+    .place_of = place_of,
+    .drop = drop,
+    .list = list,
+    .restore = restore,
+};

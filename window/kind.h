@@ -1,5 +1,5 @@
 // What window.c and the kinds of window in this folder share. A kind decides which buffers a record belongs in and
-// when they are due; window.c does the adding, the counts and limits, and the flushing, the same for all.
+// when they are due; window.c and limits.c do the adding, the counts and limits, and the flushing, the same for all.
 #pragma once
 
 #include "window.h"
@@ -26,7 +26,7 @@ typedef struct {
     // Flushes the late buffers and those due by `closed`, which has moved on from `was_closed`, if any of the latter
     // are. With NEVER it flushes all. It sets windows->due.
     void (*close)(Windows *windows, Instant was_closed, Instant closed, Reason reason);
-    void (*close_late)(Windows *windows);
+    void (*close_late)(Windows *windows); // NULL if no record can be late
     Place (*place_of)(const Windows *windows, const Buffer *buffer);
     void (*drop)(Windows *windows, Buffer *buffer); // after an early flush
     void (*list)(Windows *windows, PlacedList *all);

@@ -76,4 +76,13 @@ static Buffer *restore(Windows *windows, Text key, Place place) {
     return buffer ? buffer : open_buffer(windows, key, hash, opened);
 }
 
-const Kind timer_kind = {create, destroy, add, close_buffers, NULL, place_of, drop, list, restore};
+const Kind timer_kind = {
+    .create = create,
+    .destroy = destroy,
+    .add = add,
+    .close = close_buffers,
+    .place_of = place_of,
+    .drop = drop,
+    .list = list,
+    .restore = restore,
+};
