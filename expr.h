@@ -90,6 +90,3 @@ static inline Value expr_evaluate(const Expr *expr, Scope *scope) {
 Value expr_peek_path(const Expr *path, Scope *scope);
 
 void scope_free(Scope *scope);
-
-// The order of --sort: false, true, numbers (also in strings), timestamps, other strings, arrays, objects, null.
-int expr_sort_order(Value a, Value b, Arena *arena);

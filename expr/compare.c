@@ -58,16 +58,8 @@ Value compare_contains(const Expr *whole_expr, Value whole, const Expr *part_exp
     return value_of_bool(part.size == 0 || memmem(whole.text, (size_t)whole.size, part.text, (size_t)part.size));
 }
 
-typedef enum { RANK_FALSE, RANK_TRUE, RANK_NUMBER, RANK_INSTANT, RANK_TEXT, RANK_ARRAY, RANK_OBJECT, RANK_NULL } Rank;
-
-typedef struct {
-    Rank rank;
-    Value value;
-    Instant instant;
-} Ranked;
-
-static Ranked ranked(Value value, Arena *arena) {
-    static const Rank ranks[] = {
+Ranked ranked(Value value, Arena *arena) {
+    static const SortRank ranks[] = {
         [VALUE_MISSING] = RANK_NULL,  [VALUE_NULL] = RANK_NULL, [VALUE_NAN] = RANK_NULL,
         [VALUE_FALSE] = RANK_FALSE,   [VALUE_TRUE] = RANK_TRUE, [VALUE_ARRAY] = RANK_ARRAY,
         [VALUE_OBJECT] = RANK_OBJECT,
@@ -91,27 +83,27 @@ static int array_order(Value a, Value b, Arena *arena) {
         // What lies in a tidy array is compact already, and need not be copied at each depth.
         a.flags = a.kind == VALUE_STRING ? a.flags : 0;
         b.flags = b.kind == VALUE_STRING ? b.flags : 0;
-        int order = expr_sort_order(a, b, arena);
+        Ranked x = ranked(a, arena), y = ranked(b, arena);
+        int order = compare_ranked(&x, &y, arena);
         if (order != 0)
             return order;
     }
 }
 
-int expr_sort_order(Value a, Value b, Arena *arena) {
-    Ranked x = ranked(a, arena), y = ranked(b, arena);
-    if (x.rank != y.rank)
-        return ORDER_OF(x.rank, y.rank);
-    switch (x.rank) {
+int compare_ranked(const Ranked *x, const Ranked *y, Arena *arena) {
+    if (x->rank != y->rank)
+        return ORDER_OF(x->rank, y->rank);
+    switch (x->rank) {
     case RANK_NUMBER:
-        return compare_computed(x.value, y.value);
+        return compare_computed(x->value, y->value);
     case RANK_INSTANT:
-        return ORDER_OF(x.instant, y.instant);
+        return ORDER_OF(x->instant, y->instant);
     case RANK_TEXT:
-        return text_compare(value_text(x.value), value_text(y.value));
+        return text_compare(value_text(x->value), value_text(y->value));
     case RANK_ARRAY:
-        return array_order(x.value, y.value, arena);
+        return array_order(x->value, y->value, arena);
     case RANK_OBJECT:
-        return text_compare(canonical_text(x.value, arena), canonical_text(y.value, arena));
+        return text_compare(canonical_text(x->value, arena), canonical_text(y->value, arena));
     default:
         return 0;
     }

@@ -1,9 +1,7 @@
-// expr_sort_order() defines the order, but reads numbers and timestamps anew for each comparison, so each held row has
-// those read once. With a limit, whenever twice that many rows are held the better half moves to a fresh arena, so
-// memory follows the limit and not the section.
+// With a limit, whenever twice that many rows are held the better half moves to a fresh arena, so memory follows the
+// limit and not the section.
 #include "sink/order.h"
 
-#include "base/timestamp.h"
 #include "expr/compare.h"
 #include "json/walk.h"
 
@@ -11,19 +9,11 @@
 
 enum { FEWEST_WORTH_PRUNING = 32 };
 
-typedef enum { SORT_NUMBER, SORT_TIME, SORT_TEXT, SORT_OTHER } SortKind;
-
-typedef struct {
-    Value value; // computed, if it reads as a number
-    Instant time;
-    SortKind kind;
-} SortValue;
-
 typedef struct {
     Order *order;    // qsort passes no context
     size_t position; // and is not stable
     Text json;
-    SortValue keys[];
+    Ranked keys[];
 } HeldRow;
 
 struct Order {
@@ -57,35 +47,16 @@ void order_free(Order *order) {
     free(order);
 }
 
-static SortValue sort_value_of(Value value, Arena *arena) {
-    value_tidy(&value, arena);
-    Value number = value;
-    if (!value_to_number(&number, arena) && value_is_computed(number))
-        return (SortValue){.kind = SORT_NUMBER, .value = number};
-    SortValue key = {.kind = SORT_OTHER, .value = value};
-    if (value.kind == VALUE_STRING)
-        key.kind = timestamp_read_date(value_text(value), &key.time) ? SORT_TEXT : SORT_TIME;
-    return key;
-}
-
-static int ascending_order(const SortValue *a, const SortValue *b, Arena *scratch) {
-    if (a->kind != b->kind || a->kind == SORT_OTHER) {
-        arena_reset(scratch);
-        return expr_sort_order(a->value, b->value, scratch);
-    }
-    if (a->kind == SORT_NUMBER)
-        return compare_computed(a->value, b->value);
-    return a->kind == SORT_TIME ? ORDER_OF(a->time, b->time) : text_compare(value_text(a->value), value_text(b->value));
-}
-
 static int compare_rows(const void *left, const void *right) {
     const HeldRow *a = *(const HeldRow *const *)left, *b = *(const HeldRow *const *)right;
     const Job *job = a->order->job;
     for (size_t i = 0; i < job->sort.count; i++) {
-        int sign = ascending_order(&a->keys[i], &b->keys[i], &a->order->scratch);
+        if (UNLIKELY(a->order->scratch.used))
+            arena_reset(&a->order->scratch);
+        int sign = compare_ranked(&a->keys[i], &b->keys[i], &a->order->scratch);
         if (sign == 0)
             continue;
-        bool has_null = value_is_null(a->keys[i].value) || value_is_null(b->keys[i].value);
+        bool has_null = a->keys[i].rank == RANK_NULL || b->keys[i].rank == RANK_NULL;
         return job->sort.items[i].descending && !has_null ? -sign : sign;
     }
     return ORDER_OF(a->position, b->position);
@@ -94,11 +65,11 @@ static int compare_rows(const void *left, const void *right) {
 // The result borrows the row's text.
 static const HeldRow *read_row(Order *order, Text json, Arena *arena) {
     size_t key_count = order->job->sort.count;
-    HeldRow *row = arena_allocate(arena, sizeof *row + key_count * sizeof(SortValue));
+    HeldRow *row = arena_allocate(arena, sizeof *row + key_count * sizeof(Ranked));
     *row = (HeldRow){.order = order, .position = order->held.count, .json = json};
     for (size_t i = 0; i < key_count; i++) {
         Value value = walk_find_member(value_of_text(VALUE_OBJECT, json), order->job->sort.items[i].name);
-        row->keys[i] = sort_value_of(value, arena);
+        row->keys[i] = ranked(value, arena);
     }
     return row;
 }
