@@ -6,7 +6,7 @@
 //   operators, compare     the operators, and what "equal" and "less" mean
 //   functions              the function table; its families are in numbers, strings and patterns
 //   regex, convert         regular expressions, and values as numbers or text
-//   describe               a tree as text again
+//   describe, unusable     a tree as text again, and the message for a value that it cannot use
 //
 // No function here checks for failure: after a mistake the lexer has only TOKEN_END to give, which ends every loop.
 #include "expr.h"

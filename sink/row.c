@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 #include "base/timestamp.h"
+#include "expr/unusable.h"
 #include "json/walk.h"
 #include "json/write.h"
 
@@ -55,12 +56,7 @@ static void note_unusable(RowMaker *maker, char *message, uint64_t values) {
 }
 
 static void on_unusable_value(Scope *scope, const Expr *expr, Value value, const char *why) {
-    Bytes json = {0};
-    json_write(&json, value);
-    note_unusable(
-        scope->context,
-        text_format("in a row, %s: %s %s", excerpt(expr->spelling).text, excerpt(bytes_text(&json)).text, why), 1);
-    bytes_free(&json);
+    note_unusable(scope->context, text_format("in a row, %s", describe_unusable(scope->arena, expr, value, why)), 1);
 }
 
 // Ends the work on a row.

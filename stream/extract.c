@@ -1,14 +1,13 @@
 #include "stream/extract.h"
 
-#include "base/report.h"
 #include "base/timestamp.h"
 #include "expr/convert.h"
+#include "expr/unusable.h"
 #include "json/canonical.h"
 #include "json/plain.h"
 #include "json/scan.h"
 #include "json/tiny_number.h"
 #include "json/walk.h"
-#include "json/write.h"
 
 #include <stdlib.h>
 
@@ -36,26 +35,6 @@ struct Extractor {
 void items_free(Items *items) {
     bytes_free(&items->bytes);
     arena_free(&items->arena);
-}
-
-static const char *keep_message(Arena *arena, const char *subject, Text value, const char *why) {
-    const char *parts[] = {subject, ": ", excerpt(value).text, " ", why};
-    size_t start = arena->draft.size;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        bytes_append_string(&arena->draft, parts[i]);
-    return arena_keep_draft(arena, start).data;
-}
-
-const char *describe_unusable(Arena *arena, const Expr *expr, Value value, const char *why) {
-    Text shown = value_text(value);
-    if (value.kind != VALUE_NAN && value.kind <= VALUE_STRING) {
-        if (value.kind == VALUE_STRING && (size_t)value.size > sizeof(Excerpt))
-            value = value_of_text(VALUE_STRING, (Text){value.text, sizeof(Excerpt)});
-        size_t start = arena->draft.size;
-        json_write(&arena->draft, value);
-        shown = arena_keep_draft(arena, start);
-    }
-    return keep_message(arena, excerpt(expr->spelling).text, shown, why);
 }
 
 static void add_fault(Extractor *extractor, Fault fault) {
@@ -243,7 +222,7 @@ static void extract_levels(Extractor *extractor, size_t level) {
 static void reject_non_object(Extractor *extractor) {
     const char *why = "is no object, and the job reads named fields; remove it, or read it with . or .[0]";
     end_bad_item(extractor, begin_item(extractor),
-                 keep_message(extractor->scope.arena, "record", extractor->text, why));
+                 describe_fault(extractor->scope.arena, "record", extractor->text, why));
 }
 
 static void use_items(Extractor *extractor, Items *items) {

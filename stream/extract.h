@@ -51,6 +51,3 @@ size_t extract_lines(Extractor *extractor, Text lines, Items *items);
 // Hands the items of one valid record to `take`, in as many lots as bounded memory needs. `watch` may be NULL.
 void extract_record(Extractor *extractor, Value record, Watch *watch, void (*take)(void *context, const Items *items),
                     void *context);
-
-// The message for an unusable value.
-const char *describe_unusable(Arena *arena, const Expr *expr, Value value, const char *why);

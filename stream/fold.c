@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 #include "base/signals.h"
+#include "expr/unusable.h"
 #include "stream/marks.h"
 #include "stream/notices.h"
 #include "stream/partial.h"

@@ -207,3 +207,15 @@ leave_terminal() {
     grep -q $'no row yet\r\033\\[Kaggr: stdin:3: ' screen
     grep -q $'no row yet\r\033\\[K{"count":3}' screen
 }
+
+@test "a NaN that an aggregate kept is shown as NaN" {
+    try aggr -o 'n=first(x) + 1' <<<'{"x":NaN}'
+    gives 1 '{"n":null}'
+    says 'in a row, first\(x\): NaN is not a finite number'
+}
+
+@test "a long string is shown with the escapes that it has" {
+    try aggr -o 'n=sum(x[0])' <<<"{\"x\":[\"a\\tb$(printf %0300d 0)\"]}"
+    gives 1 '{"n":0}'
+    says 'x\[0\]: "a\\tb000'
+}

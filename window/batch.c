@@ -1,6 +1,6 @@
 #include "window/batch.h"
 
-#include "base/report.h"
+#include "expr/unusable.h"
 #include "json/canonical.h"
 #include "json/write.h"
 
@@ -13,7 +13,7 @@ struct Batches {
     Value *inputs;
     Arena arena, shown; // for one record, and for one batch_value()
     Scope scope;
-    Bytes error; // the first trouble with the record
+    const char *error; // the first trouble with the record, or NULL
 };
 
 // Where a record goes.
@@ -25,13 +25,8 @@ typedef struct {
 
 static void note_unusable(Scope *scope, const Expr *expr, Value value, const char *why) {
     Batches *batches = scope->context;
-    if (batches->error.size > 0)
-        return;
-    Bytes json = {0};
-    json_write(&json, value);
-    Text shown = value.kind == VALUE_NAN ? value_text(value) : bytes_text(&json);
-    bytes_format(&batches->error, "%s: %s %s", excerpt(expr->spelling).text, excerpt(shown).text, why);
-    bytes_free(&json);
+    if (!batches->error)
+        batches->error = describe_unusable(scope->arena, expr, value, why);
 }
 
 Batches *batches_new(const Job *job) {
@@ -62,7 +57,6 @@ void batches_free(Batches *batches) {
     scope_free(&batches->scope);
     arena_free(&batches->arena);
     arena_free(&batches->shown);
-    bytes_free(&batches->error);
     free(batches->inputs);
     free(batches);
 }
@@ -94,7 +88,7 @@ static Verdict judge(Batches *batches, Detector *detector, const Record *record)
     const Job *job = batches->job;
     Scope *scope = &batches->scope;
     arena_reset(&batches->arena);
-    batches->error.size = 0;
+    batches->error = NULL;
     memcpy(batches->inputs + INPUT_FIRST_ARGUMENT, record->arguments, job->arguments.count * sizeof(Value));
     batches->inputs[INPUT_CURRENT_VALUE] = detector ? value_in(&detector->value, &batches->arena) : NULL_VALUE;
     batches->inputs[INPUT_NEW_VALUE] = NULL_VALUE;
@@ -104,12 +98,12 @@ static Verdict judge(Batches *batches, Detector *detector, const Record *record)
             scope, job->batch.value, value,
             "means that the batch value is missing; drop such records with --where, or use default() in --batch");
     Verdict verdict = {.port = PORT_DISCARDED};
-    if (batches->error.size == 0 && !(detector && holds(job->batch.discard, scope))) {
+    if (!batches->error && !(detector && holds(job->batch.discard, scope))) {
         verdict.port = PORT_DATA;
         verdict.value = canonical_text(job->batch.expr ? expr_evaluate(job->batch.expr, scope) : value, scope->arena);
         verdict.is_signal = holds(job->batch.signal, scope);
     }
-    if (batches->error.size > 0)
+    if (batches->error)
         verdict.port = PORT_ERROR;
     return verdict;
 }
@@ -118,7 +112,7 @@ static void send_to(Windows *windows, Port port, Value record, Detector *detecto
     Batches *batches = windows->batches;
     if (!windows->job->batch.ports[port].written)
         return;
-    const char *error = port == PORT_ERROR ? bytes_text(&batches->error).data : NULL;
+    const char *error = port == PORT_ERROR ? batches->error : NULL;
     windows->hooks.event(windows->hooks.context, &(BatchEvent){port, record, batch_value(batches, detector), error});
 }
 
@@ -140,7 +134,7 @@ bool batch_admit(Windows *windows, const Record *record) {
     if (verdict.port != PORT_DATA) {
         windows->counts.filtered += verdict.port == PORT_DISCARDED;
         if (verdict.port == PORT_ERROR && !job->batch.ports[PORT_ERROR].written)
-            windows->hooks.rejected(windows->hooks.context, bytes_text(&batches->error).data);
+            windows->hooks.rejected(windows->hooks.context, batches->error);
         send_to(windows, verdict.port, whole, detector);
         return false;
     }
