@@ -1,5 +1,6 @@
 #include "stream/notices.h"
 
+#include "base/ascii.h"
 #include "base/report.h"
 #include "base/timestamp.h"
 
@@ -63,8 +64,17 @@ bool notices_first_of(Notices *notices, const Expr *path) {
     return true;
 }
 
+// A path's spelling takes in the brackets and spaces of `( source.x )`.
+static Text without_brackets(Text spelling) {
+    while (spelling.data[0] == '(' || is_ascii_space(spelling.data[0]))
+        spelling = (Text){spelling.data + 1, spelling.size - 1};
+    while (spelling.data[spelling.size - 1] == ')' || is_ascii_space(spelling.data[spelling.size - 1]))
+        spelling.size--;
+    return spelling;
+}
+
 void notices_tell_ambiguous(Faults *faults, const Expr *path, const char *file, uint64_t line) {
-    Excerpt typed = excerpt(path->spelling);
+    Excerpt typed = excerpt(without_brackets(path->spelling));
     const char *rest = typed.text + strlen("source");
     faults_note(faults, "%s:%ju: %s could mean two fields of this record, and reads %s; write %s or .%s to say which",
                 file, (uintmax_t)line, typed.text, rest, rest, typed.text);

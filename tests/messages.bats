@@ -219,3 +219,9 @@ leave_terminal() {
     gives 1 '{"n":0}'
     says 'x\[0\]: "a\\tb000'
 }
+
+@test "the advice on an ambiguous path leaves out the brackets around it" {
+    try aggr --where source.ok --where true <<<'{"ok":true,"source":{"ok":false}}'
+    gives 0 '{"count":1}'
+    says ': source.ok could mean two fields of this record, and reads .ok; write .ok or .source.ok to say which'
+}
