@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SHELL_STATUS_OF_SIGNALS = 128 };
+enum { SHELL_STATUS_OF_SIGNALS = 128, NOT_STARTED = -1 };
 
 // The command writes to aggr's standard output, so `aggr --exec cat | head -1` is a closed pipe like any other.
 static bool met_closed_output(int status) {
@@ -18,17 +18,30 @@ static bool met_closed_output(int status) {
     return signal_number == SIGPIPE && poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
 }
 
-// On failure, replaces `why`.
-static bool try_command(const char *command, Text line, Bytes *why) {
+// Returns the wait status, or NOT_STARTED with errno set.
+static int run_command(const char *command, Text line) {
     const char *arguments[] = {"sh", "-c", command, NULL};
     pid_t child =
         child_start(&(ChildPlan){.kind = CHILD_DELIVERY, .program = "/bin/sh", .arguments = arguments, .input = line});
+    return child < 0 ? NOT_STARTED : child_wait(CHILD_DELIVERY, child);
+}
+
+// A child is in aggr's process group for a moment before it gets its own. A signal to that group, from Ctrl-C or
+// `timeout`, then kills it before the command has run, which must not cost the row its try.
+static bool was_caught_by_ending_signal(int status) {
+    return status != NOT_STARTED && WIFSIGNALED(status) && WTERMSIG(status) == signals_ending();
+}
+
+// On failure, replaces `why`.
+static bool try_command(const char *command, Text line, Bytes *why) {
+    int status = run_command(command, line);
+    if (was_caught_by_ending_signal(status))
+        status = run_command(command, line);
     why->size = 0;
-    if (child < 0) {
+    if (status == NOT_STARTED) {
         bytes_format(why, "could not be started: %s", strerror(errno));
         return false;
     }
-    int status = child_wait(CHILD_DELIVERY, child);
     if (status == 0)
         return true;
     if (met_closed_output(status))

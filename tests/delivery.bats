@@ -75,6 +75,22 @@ huge_record() {
     gives 130 '{"count":1}'
 }
 
+@test "a command that the ending signal kills as it starts does not cost the row its try" {
+    start_stream -c 1 --exec '[ -e hit ] || { touch hit; until [ -e proceed ]; do sleep 0.01; done; kill $$; }; cat'
+    send 1
+    eventually test -e hit
+    kill -TERM "$STREAM_PID"
+    touch proceed
+    await_stream
+    gives 143 '{"count":1}'
+    says_nothing
+}
+
+@test "a command that is killed while aggr is not ending has had its try" {
+    try aggr --exec 'echo tried; kill $$' <<<1
+    gives 1 tried
+}
+
 @test "a closed pipe after the command ends aggr quietly" {
     try bash -c 'yes 1 2>/dev/null | aggr -c 1 --exec cat | head -n 1; exit "${PIPESTATUS[1]}"'
     gives 141 '{"count":1}'
