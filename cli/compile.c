@@ -120,10 +120,11 @@ static bool needs_default_max_buffer(const Settings *settings, const Job *job) {
 
 bool compile_job(const Settings *settings, Job *job) {
     Compiler compiler = {.settings = settings, .job = job};
-    bool compiled = parse_items(&compiler) && compile_each(&compiler) &&
-                    compile_for_record(&compiler, OPTION_WHERE, &job->where) &&
+    bool parsed = parse_items(&compiler), reads_timestamps = parsed && items_may_read_timestamps(&compiler);
+    bool compiled = parsed && compile_each(&compiler) && compile_for_record(&compiler, OPTION_WHERE, &job->where) &&
                     compile_for_record(&compiler, OPTION_TIME, &job->time) && compile_keys(&compiler) &&
-                    compile_batch(&compiler) && compile_outputs(&compiler) && compile_shaping(&compiler);
+                    compile_batch(&compiler) && compile_outputs(&compiler) && compile_shaping(&compiler) &&
+                    check_zone_is_used(&compiler, reads_timestamps);
     if (compiled) {
         job->max_buffer_is_default = needs_default_max_buffer(settings, job);
         if (job->max_buffer_is_default)

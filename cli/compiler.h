@@ -80,5 +80,9 @@ bool add_field(const Job *job, ExprList *row, NamedExpr field, const Setting *se
 // shaping.c: --having, --map and --sort. The fields must be there.
 bool compile_shaping(Compiler *compiler);
 
+// zone_use.c: the first needs the items parsed and not yet bound; the second, the complete job and the first's answer.
+bool items_may_read_timestamps(const Compiler *compiler);
+bool check_zone_is_used(const Compiler *compiler, bool reads_timestamps);
+
 // fingerprint.c: the rest of the job must be complete.
 const char *make_fingerprint(const Compiler *compiler);

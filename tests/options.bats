@@ -151,6 +151,17 @@ long_options() {
     accepts --batch v --ports all --ports error=errors --having 'anything > 1'
 }
 
+@test "a zone is refused where it could change nothing" {
+    refuses '--tz: .*--align' -w 1d --tz Asia/Tokyo
+    refuses '--tz: .*change nothing' -g k -o 'sum(n)' --tz Asia/Tokyo
+    accepts --tz Asia/Tokyo -w 1d --align
+    accepts --tz Asia/Tokyo --gap 1m
+    accepts --tz Asia/Tokyo -w 1d -o 'until=window.end'
+    accepts --tz Asia/Tokyo -o 'latest="at {{t | max}}"'
+    accepts --tz Asia/Tokyo -o 'count_if(t >= "2024-05-01")'
+    accepts --tz Asia/Tokyo -g t --sort t
+}
+
 @test "ports are checked" {
     refuses 'unknown port "begin"' --batch v --ports start,begin
     refuses '"start" is named twice' --batch v --ports start=a,start=b
