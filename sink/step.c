@@ -122,14 +122,56 @@ static void fail_without_records(Step *step) {
     fail(step, step->latest, text_of("[]"), bytes_text(&step->trouble).data);
 }
 
+// The new node is sent every call that is unanswered. If it cannot be run, `trouble` says why.
+static void spawn_node(Step *step) {
+    step->loaded = false;
+    step->trouble.size = 0;
+    step->sent = step->answered;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        fatal("cannot make a socket for node: %s", strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    set_nonblocking(ends[0]);
+    // The function keeps the runner's names out of the globals, which the script shares.
+    char *program = text_format("(function () {%.*s})();", (int)sizeof runner, (const char *)runner);
+    const char *arguments[] = {node_program(), "-", step->script, NULL};
+    Redirection redirections[] = {{STDERR_FILENO, STDOUT_FILENO}, {ends[1], RUNNER_SOCKET}};
+    pid_t node = child_start(&(ChildPlan){.kind = CHILD_STEP,
+                                          .program = node_program(),
+                                          .arguments = arguments,
+                                          .redirections = redirections,
+                                          .redirection_count = COUNT_OF(redirections),
+                                          .input = text_of(program)});
+    if (node < 0) {
+        bytes_format(&step->trouble, "cannot run %s: %s; --step needs Node.js: install it, or name it in AGGR_NODE",
+                     node_program(), strerror(errno));
+        close(ends[0]);
+    } else {
+        step->node = node;
+        step->socket = ends[0];
+    }
+    close(ends[1]);
+    free(program);
+}
+
+static bool may_restart(const Step *step) {
+    return step->deaths < PROMPT_RESTARTS || clock_monotonic() - step->last_death >= SECOND;
+}
+
+// The runner begins a call only once the answer before it is out, so a death costs just the oldest one.
 static void on_hang_up(Step *step) {
     kill(-step->node, SIGKILL); // in case it has only closed the socket
     reap(step);
     step->deaths++;
     step->last_death = clock_monotonic();
-    if (step->loaded && !has_unanswered(step))
+    if (step->loaded && has_unanswered(step))
+        conclude(step, NULL_VALUE, bytes_text(&step->trouble).data);
+    else if (step->loaded)
         fail_without_records(step);
-    while (has_unanswered(step))
+    if (step->loaded && has_unanswered(step) && may_restart(step))
+        spawn_node(step);
+    while (!step->node && has_unanswered(step))
         conclude(step, NULL_VALUE, bytes_text(&step->trouble).data);
 }
 
@@ -154,7 +196,7 @@ static void take_answer(Step *step, Text line) {
     else if (!is_array_of_objects(answer))
         why = "the result is not a row as JSON; return a plain object, an array of them, or null";
 
-    if (has_unanswered(step)) {
+    if (step->loaded && has_unanswered(step)) {
         step->deaths = 0;
         conclude(step, answer, why);
     } else if (why) {
@@ -200,42 +242,9 @@ static void exchange(Step *step, int timeout) {
     forget_answered(step);
 }
 
-static bool spawn_node(Step *step) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        fatal("cannot make a socket for node: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
-    set_nonblocking(ends[0]);
-    // The function keeps the runner's names out of the globals, which the script shares.
-    char *program = text_format("(function () {%.*s})();", (int)sizeof runner, (const char *)runner);
-    const char *arguments[] = {node_program(), "-", step->script, NULL};
-    Redirection redirections[] = {{STDERR_FILENO, STDOUT_FILENO}, {ends[1], RUNNER_SOCKET}};
-    pid_t node = child_start(&(ChildPlan){.kind = CHILD_STEP,
-                                          .program = node_program(),
-                                          .arguments = arguments,
-                                          .redirections = redirections,
-                                          .redirection_count = COUNT_OF(redirections),
-                                          .input = text_of(program)});
-    if (node < 0) {
-        bytes_format(&step->trouble, "cannot run %s: %s; --step needs Node.js: install it, or name it in AGGR_NODE",
-                     node_program(), strerror(errno));
-        close(ends[0]);
-    } else {
-        step->node = node;
-        step->socket = ends[0];
-    }
-    close(ends[1]);
-    free(program);
-    return node > 0;
-}
-
 // No call is unanswered. If it fails, no node runs and `trouble` says why.
 static void start(Step *step) {
-    step->loaded = false;
-    step->trouble.size = 0;
-    if (!spawn_node(step))
-        return;
+    spawn_node(step);
     while (step->node && !step->loaded)
         exchange(step, WAIT);
 }
@@ -265,7 +274,7 @@ void step_call(Step *step, StepArguments arguments, Section section) {
     // A node that died while it was idle must not cost this buffer.
     if (step->node && !has_unanswered(step))
         exchange(step, NO_WAIT);
-    if (!step->node && (step->deaths < PROMPT_RESTARTS || clock_monotonic() - step->last_death >= SECOND))
+    if (!step->node && may_restart(step))
         start(step);
     step->latest = section;
     if (!step->node) {

@@ -119,6 +119,21 @@ script() {
     same "$(jq -c .records dead)" '[2]'
 }
 
+@test "a death costs only the buffer in hand, however many wait behind it" {
+    script 'exports.step = ([n]) => (n % 3 === 2 ? process.exit(3) : { n });'
+    try aggr -c 1 --step step.js --dead-letter dead < <(seq 6)
+    gives 1 '{"n":1}' '{"n":3}' '{"n":4}' '{"n":6}'
+    same "$(jq -c .records dead)" '[2]' '[5]'
+}
+
+@test "buffers that wait for a new node are kept if the script no longer loads" {
+    script 'exports.step = () => { require("fs").writeFileSync(__filename, "("); process.exit(3); };'
+    try aggr -c 1 --step step.js --dead-letter dead < <(seq 3)
+    gives 1
+    says SyntaxError
+    same "$(jq -c .records dead)" '[1]' '[2]' '[3]'
+}
+
 @test "nothing vanishes when node dies on every call" {
     script 'exports.step = () => process.exit(0);'
     try aggr -c 1 --step step.js --dead-letter dead < <(seq 300)
