@@ -158,8 +158,10 @@ void windows_add(Windows *windows, const Record *record) {
         windows_observe(windows, record->time);
     windows->ordinal++;
     if (UNLIKELY(windows->batches)) {
-        if (batch_admit(windows, record))
+        if (batch_admit(windows, record)) {
+            windows->hooks.admitted(windows->hooks.context);
             windows->kind->add(windows, record, timed ? record->time : windows->clock.closed);
+        }
         batch_release(windows);
     } else {
         windows->kind->add(windows, record, timed ? record->time : windows->clock.closed);

@@ -52,6 +52,7 @@ typedef struct {
     void (*event)(void *context, const BatchEvent *event);
     void (*notice)(void *context, Notice notice, Span span);
     void (*rejected)(void *context, const char *why); // by --batch, with no error port to take it
+    void (*admitted)(void *context);                  // by --batch as data, just before it is aggregated
     StoreComplaint *complain;
 } WindowHooks;
 

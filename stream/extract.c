@@ -148,6 +148,11 @@ static inline Value prepare_argument(Scope *scope, const Argument *argument) {
     return as_number(value, argument->expr, scope);
 }
 
+static void mark_only_as_data(Fault *fault) {
+    for (; fault; fault = fault->next)
+        fault->only_as_data = !fault->ambiguous;
+}
+
 // One record, with the slots of all levels filled.
 static inline void extract_one(Extractor *extractor) {
     const Job *job = extractor->job;
@@ -166,8 +171,11 @@ static inline void extract_one(Extractor *extractor) {
     for (size_t i = 0; i < job->keys.count; i++)
         extractor->key_values[i] = expr_evaluate(job->keys.items[i].expr, scope);
     group_set_key(&item->record, extractor->key_values, job->keys.count, scope->arena);
+    Fault **of_arguments = extractor->next_fault;
     for (size_t i = 0; i < job->arguments.count; i++)
         item->record.arguments[i] = prepare_argument(scope, &job->arguments.items[i]);
+    if (UNLIKELY(extractor->faults) && job->batch.value && !job->batch.has_ports)
+        mark_only_as_data(*of_arguments);
     end_item(extractor, item, ITEM_RECORD);
 }
 

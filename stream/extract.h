@@ -10,6 +10,7 @@ typedef struct Fault {
     const char *message;
     const void *origin;    // of an unusable value, so that one which several outputs use is reported once; may be NULL
     const Expr *ambiguous; // if not NULL, this is only a warning about that path
+    bool only_as_data;     // it is no fault unless --batch lets the record be aggregated
 } Fault;
 
 typedef enum {

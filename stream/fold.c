@@ -75,6 +75,13 @@ static void on_rejected(void *context, const char *why) {
     on_bad(fold, &record);
 }
 
+static void on_admitted(void *context) {
+    Fold *fold = context;
+    for (const Fault *fault = fold->item->faults; fault; fault = fault->next)
+        if (fault->only_as_data && is_news(fold, fault->origin))
+            report_unusable(fold, fault->message, 1);
+}
+
 static void on_complaint(void *context, const Store *store, const Record *record, int64_t verdict) {
     Fold *fold = context;
     size_t last = store->argument + (store->accumulator->arguments[1] != ARGUMENT_NONE);
@@ -137,7 +144,7 @@ static void report_faults(Fold *fold, const Item *item) {
         } else if (item->kind == ITEM_BAD) {
             BadText record = item_text(fold, fault->message);
             on_bad(fold, &record);
-        } else if (is_news(fold, fault->origin)) {
+        } else if (!fault->only_as_data && is_news(fold, fault->origin)) {
             report_unusable(fold, fault->message, 1);
         }
     }
@@ -273,7 +280,7 @@ void fold_leftover(Fold *fold, const char *name, FramerPosition position, Text t
 }
 
 static Windows *new_windows(Fold *fold) {
-    WindowHooks hooks = {fold, on_flushed, on_event, on_notice, on_rejected, on_complaint};
+    WindowHooks hooks = {fold, on_flushed, on_event, on_notice, on_rejected, on_admitted, on_complaint};
     return windows_new(fold->job, hooks, fold->now, fold->live);
 }
 

@@ -70,6 +70,24 @@ IDS='i=collect_field(i), why=window.reason'
     says '"records":2,"filtered":0,"bad":2,"unusable":0'
 }
 
+@test "an aggregate finds values unusable only in the records that reach it" {
+    lines '{"v":1,"n":1}' '{"v":99,"n":"x"}' '{"v":1,"tick":true,"n":"x"}' >in
+    local job=(--batch v --discard 'v > 9' --signal tick -o 'sum(n)')
+    try aggr "${job[@]}" --strict in
+    gives 0 '{"batch":1,"sum_n":1}'
+    says_nothing
+
+    lines '{"n":"x"}' '{"v":1,"n":"y"}' >>in
+    try aggr "${job[@]}" --stats in
+    gives 1 '{"batch":1,"sum_n":1}'
+    says 'in:5: n: "y"'
+    says '"bad":1,"unusable":1'
+
+    try aggr "${job[@]}" --where 'not (n > 5)' --strict in
+    gives 2
+    says 'in:2: n: "x"'
+}
+
 @test "events copy their records, and the end of input copies the last data or signal" {
     try aggr --batch v --discard 'newValue == 9' --signal 'i == 4' --ports all < <(values 1 9 2.50 2.5 9)
     gives 0 '{"i":1,"v":1,"batch":1,"_port":"start"}' '{"i":1,"v":1,"batch":1,"_port":"data"}' \

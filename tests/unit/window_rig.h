@@ -68,6 +68,10 @@ static inline void keep_notice(void *context, Notice notice, Span span) {
     rig->noticed = span;
 }
 
+static inline void ignore_admitted(void *context) {
+    (void)context;
+}
+
 static inline void count_rejected(void *context, const char *why) {
     (void)why;
     ((Rig *)context)->rejected++;
@@ -84,7 +88,11 @@ static inline Rig *rig_new(const char *options, Instant wall, bool live) {
     optind = 0;
     CHECK(cli_read_job(count, words, wall, &rig->job), "%s", options);
     rig->extractor = extractor_new(&rig->job);
-    WindowHooks hooks = {.context = rig, .flushed = keep_row, .notice = keep_notice, .rejected = count_rejected};
+    WindowHooks hooks = {.context = rig,
+                         .flushed = keep_row,
+                         .notice = keep_notice,
+                         .rejected = count_rejected,
+                         .admitted = ignore_admitted};
     rig->windows = windows_new(&rig->job, hooks, rig->now, live);
     windows_advance(rig->windows, rig->now, 0);
     return rig;
