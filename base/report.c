@@ -24,7 +24,7 @@ static size_t copy_harmless(const char **cursor, const char *end, char *out) {
     }
     if (utf8_is_control(code_point))
         return (size_t)snprintf(out, LONGEST_ESCAPE + 1, "\\u%04x", code_point);
-    return utf8_encode(code_point, out);
+    return utf8_put(code_point, out);
 }
 
 void report_list(const char *format, va_list arguments) {

@@ -23,7 +23,7 @@ uint32_t utf8_next(const char **cursor, const char *end) {
     return code_point;
 }
 
-size_t utf8_encode(uint32_t code_point, char *out) {
+size_t utf8_put(uint32_t code_point, char *out) {
     static const unsigned char lead_bits[] = {0, 0, 0xC0, 0xE0, 0xF0};
     size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
     for (size_t i = size - 1; i > 0; i--, code_point >>= 6)

@@ -13,7 +13,7 @@
 uint32_t utf8_next(const char **cursor, const char *end);
 
 // Writes 1 to 4 bytes and returns their number.
-size_t utf8_encode(uint32_t code_point, char *out);
+size_t utf8_put(uint32_t code_point, char *out);
 
 bool utf8_valid(const char *text, size_t size);
 

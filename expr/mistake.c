@@ -37,7 +37,7 @@ static void write_caret(Bytes *out, const char *source, const char *at) {
         uint32_t character = next_shown(&p, end);
         columns += utf8_width(character);
         char encoded[4];
-        bytes_append(out, encoded, utf8_encode(character, encoded));
+        bytes_append(out, encoded, utf8_put(character, encoded));
     }
     bytes_format(out, "%s\n%*s^", p < end ? "..." : "", (int)strlen(opening) + before, "");
 }

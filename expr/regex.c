@@ -110,7 +110,7 @@ static Cost translate_member(Translation *t) {
     for (uint32_t character = GREATER(first + 1, 0x80); character <= last; character++) {
         char encoded[4];
         if (character < 0xD800 || character > 0xDFFF)
-            bytes_append(t->out, encoded, utf8_encode(character, encoded));
+            bytes_append(t->out, encoded, utf8_put(character, encoded));
     }
     return (Cost){.weight = (last - first) / RANGE_CHARACTERS_PER_WEIGHT};
 }

@@ -59,7 +59,7 @@ static Value change_case(const Call *call, wint_t (*change)(wint_t)) {
     size_t start = arena->draft.size;
     for (const char *p = text.data; p < end_of(text);) {
         char *out = bytes_reserve(&arena->draft, 4);
-        arena->draft.size += utf8_encode((uint32_t)change((wint_t)utf8_next(&p, end_of(text))), out);
+        arena->draft.size += utf8_put((uint32_t)change((wint_t)utf8_next(&p, end_of(text))), out);
     }
     return keep_draft(VALUE_STRING, arena, start);
 }

@@ -32,7 +32,7 @@ static const char escape_letters[] = "\"\\bfnrt/", escaped_bytes[] = "\"\\\b\f\n
 static void write_character(Bytes *out, uint32_t character, bool escaped) {
     if (!escaped || !needs_escape(character)) {
         char *room = bytes_reserve(out, 4);
-        out->size += utf8_encode(character, room);
+        out->size += utf8_put(character, room);
         return;
     }
     const char *known = character ? strchr(escaped_bytes, (int)character) : NULL;
