@@ -95,6 +95,7 @@ is_terminated() {
 }
 
 @test "a second signal, later, ends aggr without waiting for its row" {
+    [[ -z ${TSAN_OPTIONS-} ]] || skip "ThreadSanitizer holds signals back while a thread waits for a child"
     mkfifo gate
     start_stream --exec 'cat gate -'
     feed 1
