@@ -73,6 +73,7 @@ struct Scope {
     Value *slots;        // from the scanner; a slot is tidied in place when it is first read
     const Value *inputs; // tidy
     Arena *arena;        // for results
+    Arena *parent_arena; // for those that must outlast an element of --each
     // `value`, which `expr` gave, is unusable; `why` is a constant phrase such as "is not a number; ...".
     void (*unusable)(Scope *scope, const Expr *expr, Value value, const char *why);
     // The record has both `x` and `source.x`, for the path `source.x`. May be NULL.
@@ -87,6 +88,6 @@ static inline Value expr_evaluate(const Expr *expr, Scope *scope) {
 }
 
 // The value of a bound path as the scanner left it: raw, perhaps VALUE_MISSING, with nothing reported.
-Value expr_peek_path(const Expr *path, Scope *scope);
+Value expr_peek_path(const Expr *path, Scope *scope, Arena *arena);
 
 void scope_free(Scope *scope);

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 
 enum { SMALLEST_CHUNK = 4 << 10, LARGEST_KEPT_CHUNK = 1 << 20 };
@@ -37,6 +38,14 @@ Text arena_keep_draft(Arena *arena, size_t start) {
     Text draft = bytes_text(&arena->draft);
     arena->draft.size = start;
     return arena_copy(arena, (Text){draft.data + start, draft.size - start});
+}
+
+bool arena_holds(const Arena *arena, const void *address) {
+    for (const ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->older) {
+        if ((uintptr_t)address - (uintptr_t)chunk->data < chunk->size)
+            return true;
+    }
+    return false;
 }
 
 static void free_chunks(ArenaChunk *chunk) {

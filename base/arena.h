@@ -34,6 +34,9 @@ Text arena_copy(Arena *arena, Text text);
 // those bytes into the arena. Drafts may nest.
 Text arena_keep_draft(Arena *arena, size_t start);
 
+// Whether the address is in memory that arena_reset() would take back.
+bool arena_holds(const Arena *arena, const void *address);
+
 // Takes back everything given out, and keeps some memory for the next use.
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

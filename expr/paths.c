@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     size_t level;
+    bool in_parent;      // of a further level
     Spelling *spellings; // the preferred first
     size_t spelling_count;
     Splice *splices; // the last level's first
@@ -129,16 +130,16 @@ static Value splice_into(Value parent, const Target *target, Value element, Aren
     return value_of_json(arena_keep_draft(arena, start));
 }
 
-static Value spliced(Found found, Scope *scope) {
+static Value spliced(Found found, Value *slots, Arena *arena) {
     for (size_t i = found.route->splice_count; i > 0; i--) {
         const Splice *splice = &found.route->splices[i - 1];
-        found.value = splice_into(found.value, &splice->target, scope->slots[splice->element], scope->arena);
+        found.value = splice_into(found.value, &splice->target, slots[splice->element], arena);
     }
     return found.value;
 }
 
-Value expr_peek_path(const Expr *path, Scope *scope) {
-    return spliced(find(path->path.bound, scope->slots), scope);
+Value expr_peek_path(const Expr *path, Scope *scope, Arena *arena) {
+    return spliced(find(path->path.bound, scope->slots), scope->slots, arena);
 }
 
 Value path_origin(const Expr *path, Scope *scope) {
@@ -154,9 +155,10 @@ static Value evaluate_any_path(const Expr *path, Scope *scope) {
         scope->ambiguous(scope, path);
     if (found.value.kind == VALUE_MISSING)
         return NULL_VALUE;
-    Value value = spliced(found, scope);
-    bool intact = value_tidy(&value, scope->arena);
-    if (found.slot && found.route->splice_count == 0)
+    Value value = spliced(found, scope->slots, scope->arena);
+    bool kept = found.slot && found.route->splice_count == 0;
+    bool intact = value_tidy(&value, kept && found.route->in_parent ? scope->parent_arena : scope->arena);
+    if (kept)
         *found.slot = value;
     if (!intact)
         report_unusable(scope, path, value, NOT_UTF8);
@@ -259,6 +261,7 @@ static Route plan_route(Paths *paths, Steps steps, Arena *arena) {
             route.splices[route.splice_count++] =
                 (Splice){wanted_add(level->wanted, NULL, 0, &paths->slot_count), target};
     }
+    route.in_parent = route.level + 1 < paths->levels.count;
     spell(paths, &route, steps, arena);
     return route;
 }

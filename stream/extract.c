@@ -27,10 +27,16 @@ struct Extractor {
     bool overflowed;
     // For extract_record
     Items own_items;
+    Arena parent_arena;
     Watch *watch;
     void (*take)(void *context, const Items *items);
     void *context;
 };
+
+static void items_clear(Items *items) {
+    bytes_clear(&items->bytes);
+    arena_reset(&items->arena);
+}
 
 void items_free(Items *items) {
     bytes_free(&items->bytes);
@@ -77,6 +83,7 @@ void extractor_free(Extractor *extractor) {
     line_scanner_free(extractor->scanner);
     scope_free(&extractor->scope);
     items_free(&extractor->own_items);
+    arena_free(&extractor->parent_arena);
     free(extractor->scope.slots);
     free(extractor->key_values);
     free(extractor);
@@ -187,9 +194,9 @@ static bool over_budget(const Items *items) {
 static void keep_within_budget(Extractor *extractor) {
     if (!extractor->take) {
         extractor->overflowed = extractor->items->bytes.size + extractor->items->arena.used > 2 * (size_t)ITEMS_BUDGET;
-    } else if (extractor->items->bytes.size > ITEMS_BUDGET) {
+    } else if (over_budget(extractor->items)) {
         extractor->take(extractor->context, extractor->items);
-        extractor->items->bytes.size = 0;
+        items_clear(extractor->items);
     }
 }
 
@@ -209,7 +216,8 @@ static void extract_levels(Extractor *extractor, size_t level) {
         keep_within_budget(extractor);
         return;
     }
-    Value array = expr_peek_path(paths->levels.items[level].array, &extractor->scope), element;
+    Scope *scope = &extractor->scope;
+    Value array = expr_peek_path(paths->levels.items[level].array, scope, scope->parent_arena), element;
     bool empty = value_is_null(array);
     if (array.kind == VALUE_ARRAY) {
         empty = true;
@@ -234,17 +242,18 @@ static void reject_non_object(Extractor *extractor) {
 }
 
 static void use_items(Extractor *extractor, Items *items) {
-    bytes_clear(&items->bytes);
-    arena_reset(&items->arena);
+    items_clear(items);
     items->stride = sizeof(Item) + extractor->job->arguments.count * sizeof(Value);
     extractor->items = items;
-    extractor->scope.arena = &items->arena;
+    extractor->scope.arena = extractor->scope.parent_arena = &items->arena;
 }
 
 void extract_record(Extractor *extractor, Value record, Watch *watch, void (*take)(void *context, const Items *items),
                     void *context) {
     const Paths *paths = &extractor->job->paths;
     use_items(extractor, &extractor->own_items);
+    arena_reset(&extractor->parent_arena);
+    extractor->scope.parent_arena = &extractor->parent_arena;
     extractor->watch = watch;
     extractor->take = take;
     extractor->context = context;

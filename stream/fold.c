@@ -49,13 +49,18 @@ static BadText item_text(const Fold *fold, const char *why) {
     return (BadText){.line = fold->line, .why = why, .text = {fold->item->text, fold->item->record.size}};
 }
 
+// The latest comes first, so that a parent's value, met with each element of an --each, is never crowded out.
 static bool is_news(Fold *fold, const void *origin) {
-    for (size_t i = 0; origin && i < LESSER(fold->origin_count, ORIGINS_REMEMBERED); i++) {
-        if (fold->origins[i] == origin)
-            return false;
-    }
-    fold->origins[fold->origin_count++ % ORIGINS_REMEMBERED] = origin;
-    return true;
+    if (!origin)
+        return true;
+    size_t place = 0;
+    while (place < fold->origin_count && fold->origins[place] != origin)
+        place++;
+    bool news = place == fold->origin_count;
+    fold->origin_count = LESSER(fold->origin_count + news, ORIGINS_REMEMBERED);
+    memmove(fold->origins + 1, fold->origins, LESSER(place, ORIGINS_REMEMBERED - 1) * sizeof *fold->origins);
+    fold->origins[0] = origin;
+    return news;
 }
 
 static void report_unusable(Fold *fold, const char *why, uint64_t values) {
@@ -184,7 +189,13 @@ static const char *fold_items(Fold *fold, const Items *items, const char *at) {
 }
 
 static void take_items(void *context, const Items *items) {
-    fold_items(context, items, items->bytes.data);
+    Fold *fold = context;
+    fold_items(fold, items, items->bytes.data);
+    // The record's next lot will put other values at these addresses.
+    for (size_t i = 0; i < fold->origin_count; i++) {
+        if (arena_holds(&items->arena, fold->origins[i]))
+            fold->origins[i] = NULL;
+    }
 }
 
 static void on_record(void *context, Value record, uint64_t line) {

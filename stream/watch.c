@@ -49,7 +49,7 @@ void watch_free(Watch *watch) {
 void watch_look(Watch *watch, Scope *scope) {
     size_t kept = 0;
     for (size_t i = 0; i < watch->unfound.count; i++) {
-        Value value = expr_peek_path(watch->unfound.items[i], scope);
+        Value value = expr_peek_path(watch->unfound.items[i], scope, scope->arena);
         if (value.kind == VALUE_MISSING)
             watch->unfound.items[kept++] = watch->unfound.items[i];
     }

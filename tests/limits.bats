@@ -54,6 +54,19 @@ in_little_memory() (
     gives 0 '{"sum_n":7000}'
 }
 
+@test "what is computed for the elements of --each does not pile up" {
+    printf '{"s":"\\t%010000d","l":[%s0]}\n' 0 "$(repeat 1, 9999)" >in
+    try in_little_memory --each e=l -o 'n=count_if(starts_with("{{e}}{{s}}", "1\t0"))' in
+    gives 0 '{"n":9999}'
+}
+
+@test "each element of a long array has its unusable value counted, and the parent's counts once" {
+    printf '{"s":"\\t","l":[%s0]}\n' "$(repeat 1, 9999)" >in
+    try aggr --each e=l -o 'a=sum("{{e}}{{s}}{{e}}"), b=sum(s ?? 0)' -q --stats in
+    gives 1 '{"a":0,"b":0}'
+    says '"unusable":10001,'
+}
+
 @test "nesting may be 1,024 deep" {
     local deepest
     deepest=$(repeat '{"a":[' 512)$(repeat ']}' 512)
