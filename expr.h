@@ -29,6 +29,11 @@ struct Expr {
     size_t input;
     Value (*evaluate)(const Expr *expr, Scope *scope); // set by binding
     const struct Function *function;                   // likewise, for a call
+    size_t levels_read; // likewise: its value depends on so many of the levels of Paths, from the first
+    struct {
+        Value (*evaluate)(const Expr *expr, Scope *scope);
+        int32_t slot;
+    } once; // for a value that all the elements of an --each share
 };
 
 typedef struct {

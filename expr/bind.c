@@ -14,6 +14,26 @@ static Value evaluate_input(const Expr *expr, Scope *scope) {
     return scope->inputs[expr->input];
 }
 
+static Value evaluate_once(const Expr *expr, Scope *scope) {
+    Value *known = &scope->slots[expr->once.slot];
+    if (known->kind == VALUE_MISSING) {
+        Arena *element_arena = scope->arena;
+        scope->arena = scope->parent_arena;
+        *known = expr->once.evaluate(expr, scope);
+        scope->arena = element_arena;
+    }
+    return *known;
+}
+
+// What depends only on the parent, such as length(items), is worked out for the first element that needs it.
+static void share_among_elements(Expr *expr, Paths *paths) {
+    if (expr->levels_read == 0 || expr->levels_read == SIZE_MAX || expr->levels_read == paths->levels.count)
+        return;
+    expr->once.slot = wanted_add_spare(paths->levels.items[expr->levels_read - 1].wanted, &paths->slot_count);
+    expr->once.evaluate = expr->evaluate;
+    expr->evaluate = evaluate_once;
+}
+
 static char *unknown_function(const Expr *call) {
     Suggestion nearest = {.typed = call->name};
     for (const Aggregate *aggregate = aggregates; aggregate->name; aggregate++)
@@ -29,8 +49,10 @@ static char *bind_node(Expr *expr, Binder *binder);
 
 static char *bind_operands(Expr *expr, Binder *binder) {
     char *error = NULL;
-    for (size_t i = 0; i < expr->operand_count && !error; i++)
+    for (size_t i = 0; i < expr->operand_count && !error; i++) {
         error = bind_node(expr->operands[i], binder);
+        expr->levels_read = GREATER(expr->levels_read, expr->operands[i]->levels_read);
+    }
     return error;
 }
 
@@ -63,16 +85,15 @@ static char *offer(Expr *expr, Binder *binder) {
     return error;
 }
 
-static char *bind_node(Expr *expr, Binder *binder) {
-    char *error = binder->claim ? offer(expr, binder) : NULL;
-    if (error)
-        return error;
+static char *bind_by_kind(Expr *expr, Binder *binder) {
+    char *error = NULL;
     switch (expr->kind) {
     case EXPR_LITERAL:
         expr->evaluate = evaluate_literal;
         return NULL;
     case EXPR_INPUT:
         expr->evaluate = evaluate_input;
+        expr->levels_read = SIZE_MAX; // it may change at any time
         return NULL;
     case EXPR_PATH:
         return bind_path(expr, binder);
@@ -82,6 +103,13 @@ static char *bind_node(Expr *expr, Binder *binder) {
         error = bind_operands(expr, binder);
         operator_bind(expr, binder->arena);
     }
+    return error;
+}
+
+static char *bind_node(Expr *expr, Binder *binder) {
+    char *error = (binder->claim ? offer(expr, binder) : NULL) ?: bind_by_kind(expr, binder);
+    if (!error)
+        share_among_elements(expr, binder->paths);
     return error;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
 } Target;
 
 typedef struct {
+    size_t level;
     int32_t element; // the slot of all of it
     Target target;   // from the value that it is spliced into
 } Splice;
@@ -40,6 +41,7 @@ typedef struct {
     size_t spelling_count;
     Splice *splices; // the last level's first
     size_t splice_count;
+    int32_t replaced; // with splices, a spare slot for what the first of them replaces
 } Route;
 
 typedef struct PathBinding {
@@ -116,13 +118,15 @@ static void write_extended(Bytes *out, Value parent, Text name, Value element) {
     bytes_push(out, '}');
 }
 
-static Value splice_into(Value parent, const Target *target, Value element, Arena *arena) {
-    Value old = {0};
-    for (size_t i = 0; i < target->place_count && old.kind == VALUE_MISSING; i++)
-        old = steps_find(parent, target->places[i]);
+// *old is what the element replaces. It is searched for unless an earlier call has found it in this text.
+static Value splice_into(Value parent, const Target *target, Value element, Value *old, Arena *arena) {
+    if (old->kind != VALUE_MISSING && (uintptr_t)old->text - (uintptr_t)parent.text >= (size_t)parent.size)
+        *old = (Value){0};
+    for (size_t i = 0; i < target->place_count && old->kind == VALUE_MISSING; i++)
+        *old = steps_find(parent, target->places[i]);
     size_t start = arena->draft.size;
-    if (old.kind != VALUE_MISSING)
-        write_replaced(&arena->draft, value_text(parent), value_source(old), element);
+    if (old->kind != VALUE_MISSING)
+        write_replaced(&arena->draft, value_text(parent), value_source(*old), element);
     else if (target->named)
         write_extended(&arena->draft, parent, target->places[0].items[0].name, element);
     else
@@ -133,7 +137,8 @@ static Value splice_into(Value parent, const Target *target, Value element, Aren
 static Value spliced(Found found, Value *slots, Arena *arena) {
     for (size_t i = found.route->splice_count; i > 0; i--) {
         const Splice *splice = &found.route->splices[i - 1];
-        found.value = splice_into(found.value, &splice->target, slots[splice->element], arena);
+        Value *old = i == found.route->splice_count ? &slots[found.route->replaced] : &(Value){0};
+        found.value = splice_into(found.value, &splice->target, slots[splice->element], old, arena);
     }
     return found.value;
 }
@@ -259,11 +264,17 @@ static Route plan_route(Paths *paths, Steps steps, Arena *arena) {
         target = target_within(&target, steps);
         if (target.place_count > 0)
             route.splices[route.splice_count++] =
-                (Splice){wanted_add(level->wanted, NULL, 0, &paths->slot_count), target};
+                (Splice){route.level, wanted_add(level->wanted, NULL, 0, &paths->slot_count), target};
     }
+    if (route.splice_count > 0)
+        route.replaced = wanted_add_spare(paths->levels.items[route.level].wanted, &paths->slot_count);
     route.in_parent = route.level + 1 < paths->levels.count;
     spell(paths, &route, steps, arena);
     return route;
+}
+
+static size_t levels_read(const Route *route) {
+    return 1 + (route->splice_count > 0 ? route->splices[0].level : route->level);
 }
 
 static bool same_path(const Path *a, const Path *b) {
@@ -288,6 +299,7 @@ bool paths_bind(Paths *paths, Expr *expr, Arena *arena) {
     if (path->after_source && plain->level == 0)
         binding->own_source = plan_route(paths, steps_lay_out("source", steps_of(path), arena), arena);
     path->slot = plain->spellings[0].slot;
+    expr->levels_read = GREATER(levels_read(plain), levels_read(&binding->own_source));
 
     if (plain->spellings[0].rest.count > 0 || plain->splice_count > 0)
         expr->evaluate = evaluate_any_path;

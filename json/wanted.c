@@ -47,6 +47,12 @@ int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *s
     return slot;
 }
 
+int32_t wanted_add_spare(Wanted *root, size_t *slot_count) {
+    int32_t slot = (int32_t)(*slot_count)++;
+    LIST_ADD(root->slots_below, slot);
+    return slot;
+}
+
 void wanted_fill(const Wanted *wanted, Value value, Value *slots) {
     if (wanted->slot != NO_SLOT)
         slots[wanted->slot] = value;

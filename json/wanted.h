@@ -20,6 +20,9 @@ void wanted_free(Wanted *root);
 // The slot of the field that `names` lead to. A new one takes the number *slot_count, which then goes up.
 int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *slot_count);
 
+// A slot that no field fills. It is the caller's to write, and each scan of `root` makes it VALUE_MISSING again.
+int32_t wanted_add_spare(Wanted *root, size_t *slot_count);
+
 // NULL if the raw string names no child.
 Wanted *wanted_child(const Wanted *parent, Value name);
 

@@ -67,6 +67,20 @@ in_little_memory() (
     says '"unusable":10001,'
 }
 
+@test "the elements of --each do not each search their parent" {
+    printf '{"l":[%s2]}\n' "$(repeat 1, 199999)" >in
+    try aggr --each e=l -o 'a=sum(e / length(l)), b=sum(l[-1])' in
+    gives 0 '{"a":1.000005,"b":400000}'
+    try aggr --each l -o 'last(.)' in
+    gives 0 '{"last":{"l":2}}'
+}
+
+@test "what the elements of --each share is worked out afresh for each parent" {
+    lines '{"k":"a","l":[{"m":[1,2]},{"m":[3]}]}' '{"l":[{"m":[4]}],"k":"b"}' '{"l":[{"m":[5]}]}' >in
+    try aggr --each e=l --each f=e.m -o 'all=collect_field("{{uppercase(k)}} {{length(l)}} {{e.m[-1]}} {{f}}")' in
+    gives 0 '{"all":["A 2 2 1","A 2 2 2","A 2 3 3","B 1 4 4","null 1 5 5"]}'
+}
+
 @test "nesting may be 1,024 deep" {
     local deepest
     deepest=$(repeat '{"a":[' 512)$(repeat ']}' 512)
