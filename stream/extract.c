@@ -209,9 +209,9 @@ static void extract_element(Extractor *extractor, size_t level, Value element) {
 
 static void extract_levels(Extractor *extractor, size_t level) {
     const Paths *paths = &extractor->job->paths;
+    if (extractor->watch)
+        watch_look(extractor->watch, &extractor->scope, level);
     if (level == paths->levels.count) {
-        if (extractor->watch)
-            watch_look(extractor->watch, &extractor->scope);
         extract_one(extractor);
         keep_within_budget(extractor);
         return;
@@ -228,10 +228,11 @@ static void extract_levels(Extractor *extractor, size_t level) {
     }
     if (!empty)
         return;
-    for (size_t deeper = level; deeper < paths->levels.count; deeper++)
-        wanted_fill(paths->levels.items[deeper].wanted, (Value){0}, extractor->scope.slots);
-    if (extractor->watch)
-        watch_look(extractor->watch, &extractor->scope);
+    for (size_t deeper = level; deeper < paths->levels.count; deeper++) {
+        wanted_fill(paths->levels.items[deeper].wanted, (Value){0}, scope->slots);
+        if (extractor->watch)
+            watch_look(extractor->watch, scope, deeper + 1);
+    }
     end_filtered_item(extractor, begin_item(extractor));
 }
 

@@ -46,12 +46,12 @@ void watch_free(Watch *watch) {
     free(watch);
 }
 
-void watch_look(Watch *watch, Scope *scope) {
+void watch_look(Watch *watch, Scope *scope, size_t levels) {
     size_t kept = 0;
     for (size_t i = 0; i < watch->unfound.count; i++) {
-        Value value = expr_peek_path(watch->unfound.items[i], scope, scope->arena);
-        if (value.kind == VALUE_MISSING)
-            watch->unfound.items[kept++] = watch->unfound.items[i];
+        const Expr *path = watch->unfound.items[i];
+        if (path->levels_read != levels || expr_peek_path(path, scope, scope->arena).kind == VALUE_MISSING)
+            watch->unfound.items[kept++] = path;
     }
     watch->unfound.count = kept;
 }

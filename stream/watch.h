@@ -9,8 +9,9 @@ typedef struct Watch Watch;
 Watch *watch_new(const Job *job);
 void watch_free(Watch *watch);
 
-// Call the first whenever the slots are full, and the second once after each record.
-void watch_look(Watch *watch, Scope *scope);
+// Call the first whenever the slots of a level have been filled, with the number of levels up to that one, and the
+// second once after each record.
+void watch_look(Watch *watch, Scope *scope, size_t levels);
 void watch_record(Watch *watch, Value record);
 
 // Every path has been found, or enough records have been seen to say that one is not there.

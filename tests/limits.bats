@@ -71,6 +71,8 @@ in_little_memory() (
     printf '{"l":[%s2]}\n' "$(repeat 1, 199999)" >in
     try aggr --each e=l -o 'a=sum(e / length(l)), b=sum(l[-1])' in
     gives 0 '{"a":1.000005,"b":400000}'
+    try aggr --each e=l -o 'sum(l[-1].x)' in
+    gives 0 '{"sum_l_-1_x":0}'
     try aggr --each l -o 'last(.)' in
     gives 0 '{"last":{"l":2}}'
 }
