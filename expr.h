@@ -62,8 +62,9 @@ typedef enum { CLAIM_NONE, CLAIM_INPUT, CLAIM_FAILED } Claim;
 
 typedef struct Binder {
     Arena *arena;
-    Paths *paths;    // for the paths that are not claimed
-    Instant started; // what now() gives
+    Paths *paths;            // for the paths that are not claimed
+    Instant started;         // what now() gives
+    const char *time_format; // what time() falls back on; may be NULL
     // Offered every node, parents first, unless NULL. It takes one over, children and all, by setting *input and
     // returning CLAIM_INPUT; `expr` is then a copy that it may keep and bind elsewhere.
     Claim (*claim)(struct Binder *binder, Expr *expr, size_t *input, char **error);

@@ -33,7 +33,7 @@ static inline Binder binder_for(Job *job, Paths *paths, Claim (*claim)(Binder *,
     return (Binder){.arena = &job->arena,
                     .paths = paths,
                     .started = job->started,
-
+                    .time_format = job->time_format,
                     .claim = claim,
                     .context = context};
 }

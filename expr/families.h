@@ -16,6 +16,7 @@ static inline Value unusable_argument(const Call *call, size_t index, const char
 // expr/numbers.c
 FunctionBody call_abs, call_floor, call_ceil, call_round, call_sqrt, call_log, call_pow, call_to_number,
     call_to_integer, call_decimal, call_time, call_now;
+char *prepare_time(Expr *call, Binder *binder);
 char *prepare_now(Expr *call, Binder *binder);
 
 // expr/strings.c

@@ -37,7 +37,7 @@ const Function functions[] = {
     {"ends_with", "ends_with(s, suffix)", call_ends_with, .takes = {TAKES_TEXT, TAKES_TEXT}},
     {"matches", "matches(s, ere)", call_matches, .takes = {TAKES_TEXT, TAKES_TEXT}, .prepare = prepare_pattern},
     {"capture", "capture(s, ere)", call_capture, .takes = {TAKES_TEXT, TAKES_TEXT}, .prepare = prepare_pattern},
-    {"time", "time(x)", call_time, .takes = {TAKES_TEXT}},
+    {"time", "time(x)", call_time, .takes = {TAKES_TEXT}, .prepare = prepare_time},
     {"now", "now()", call_now, .prepare = prepare_now},
     {"env", "env(name)", call_env, .takes = {TAKES_TEXT}},
     {0},

@@ -76,9 +76,18 @@ static Value epoch_seconds(Instant instant, Arena *arena) {
     return value_of_decimal((Decimal){instant, NANOSECOND_EXPONENT}, arena);
 }
 
+char *prepare_time(Expr *call, Binder *binder) {
+    if (binder->time_format)
+        call->literal = value_of_text(VALUE_STRING, text_of(binder->time_format));
+    return NULL;
+}
+
+// The format comes second, since it describes only the field of -t: epoch_ms must not misread another in seconds.
 Value call_time(const Call *call) {
+    Text text = text_argument(call, 0);
+    const char *format = call->expr->literal.text;
     Instant instant;
-    if (timestamp_read(text_argument(call, 0), NULL, &instant))
+    if (timestamp_read(text, NULL, &instant) && (!format || timestamp_read(text, format, &instant)))
         return unusable_argument(call, 0,
                                  "is not a time that time() can read; give it RFC 3339, or a time since the epoch");
     return epoch_seconds(instant, call->scope->arena);

@@ -151,6 +151,15 @@ END
     gives 0 '{"day":"2024-05-01T00:00:00+09:00","s":1714521600}'
 }
 
+@test "time falls back on --time-format" {
+    try aggr -t t --time-format '%d/%m/%Y %H:%M' -w 1d -o 'into_day=first(time(t)) - time(window.start)' \
+        <<<'{"t":"03/04/2024 01:00"}'
+    gives 0 '{"into_day":3600}'
+    try aggr -t t --time-format epoch_ms -w 1d -o 'day=window.start, t=first(time(t)), s=first(time(s))' \
+        <<<'{"t":5000,"s":1714557600}'
+    gives 0 '{"day":"1970-01-01T00:00:00Z","t":5,"s":1714557600}'
+}
+
 @test "now is the start of the run" {
     local before
     before=$(date +%s)
