@@ -106,6 +106,10 @@ void suggestion_offer(Suggestion *suggestion, Text name) {
     if (name.size > LONGEST_SUGGESTION || suggestion->typed.size > LONGEST_SUGGESTION)
         return;
     size_t distance = edit_distance(suggestion->typed, name);
+    // A name that is cut short, as well as mistyped: grop for group-by.
+    Text start = {name.data, LESSER(name.size, suggestion->typed.size + 1)};
+    if (suggestion->typed.size >= 4 && edit_distance(suggestion->typed, start) <= 1)
+        distance = LESSER(distance, 2);
     size_t longer = GREATER(name.size, suggestion->typed.size);
     if (distance * 3 <= longer * 2 && (!suggestion->best.data || distance < suggestion->distance)) {
         suggestion->best = name;

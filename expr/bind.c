@@ -35,7 +35,23 @@ static void share_among_elements(Expr *expr, Paths *paths) {
 }
 
 static char *unknown_function(const Expr *call) {
+    // What SQL, jq and Miller call them, which the nearest spelling would not find.
+    static const char *const synonyms[][2] = {
+        {"mean", "avg"},
+        {"average", "avg"},
+        {"total", "sum"},
+        {"add", "sum"},
+        {"quantile", "percentile"},
+        {"unique", "distinct"},
+        {"array_agg", "collect_field"},
+        {"coalesce", "default"},
+        {"test", "matches"},
+    };
     Suggestion nearest = {.typed = call->name};
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+        if (text_equal(call->name, text_of(synonyms[i][0])))
+            nearest.typed = text_of(synonyms[i][1]);
+    }
     for (const Aggregate *aggregate = aggregates; aggregate->name; aggregate++)
         suggestion_offer(&nearest, text_of(aggregate->name));
     for (const Function *function = functions; function->name; function++)

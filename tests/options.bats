@@ -298,3 +298,8 @@ long_options() {
 @test "an output that uses another is told how to" {
     refuses 'cannot use another.*--map' -o 'n=count(), half=n / 2'
 }
+
+@test "a name that is cut short, or comes from another tool, gets the right suggestion" {
+    refuses 'did you mean --group-by' --grop k
+    refuses 'did you mean avg' -o 'mean(x)'
+}
