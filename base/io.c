@@ -6,26 +6,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool write_all(int fd, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(fd, (const char *)data + done, size - done);
+// Returns how much was written, which is less than `size` on failure.
+static size_t write_most(int fd, const char *data, size_t size) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t written = write(fd, data + done, size - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno == EAGAIN)
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            return false;
+            break;
     }
-    return true;
+    return done;
 }
 
-bool write_lines(int fd, const void *data, size_t size) {
-    struct stat before;
-    bool is_file = size > 0 && fstat(fd, &before) == 0 && S_ISREG(before.st_mode);
-    if (write_all(fd, data, size))
+bool write_all(int fd, const void *data, size_t size) {
+    return write_most(fd, data, size) == size;
+}
+
+bool write_lines(int fd, const char *lines, size_t size) {
+    size_t done = write_most(fd, lines, size), half_line = 0;
+    if (done == size)
         return true;
     int error = errno;
-    if (is_file && ftruncate(fd, before.st_size) == 0)
+    while (half_line < done && lines[done - half_line - 1] != '\n')
+        half_line++;
+    // If another writer has appended since, cutting would take its lines.
+    struct stat file;
+    if (half_line > 0 && fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && lseek(fd, 0, SEEK_CUR) == file.st_size &&
+        ftruncate(fd, file.st_size - (off_t)half_line) == 0)
         lseek(fd, 0, SEEK_END);
     errno = error;
     return false;

@@ -8,8 +8,8 @@
 // False on failure, with errno set.
 bool write_all(int fd, const void *data, size_t size);
 
-// The same, but a failure takes back what it wrote to a regular file, so that a full disk leaves no half of a line.
-bool write_lines(int fd, const void *data, size_t size);
+// The same, but a failure takes half a line back out of a regular file, so that a full disk leaves only whole ones.
+bool write_lines(int fd, const char *lines, size_t size);
 
 // Reads `size` bytes at `offset`, or fewer where the file ends. -1 on failure, with errno set.
 ssize_t read_at(int fd, void *data, size_t size, off_t offset);
