@@ -9,7 +9,7 @@
 typedef struct {
     Text key;      // the canonical JSON of each -g value, joined by commas
     uint32_t hash; // table_hash(key)
-    uint32_t size; // of its text in the input
+    uint32_t size; // of its text in the input, line ends aside
     Instant time;  // with -t
     Value arguments[];
 } Record;

@@ -22,6 +22,7 @@ struct Extractor {
     Items *items;
     // Of the record in hand
     Text text;
+    uint32_t line_end_bytes; // inside it, if --max-bytes must leave them out
     bool starts_line;
     Fault *faults, **next_fault; // since its last item
     bool overflowed;
@@ -92,7 +93,8 @@ void extractor_free(Extractor *extractor) {
 static inline Item *begin_item(Extractor *extractor) {
     Item *item = (Item *)bytes_reserve(&extractor->items->bytes, extractor->items->stride);
     item->text = extractor->text.data;
-    item->record.size = (uint32_t)extractor->text.size;
+    item->text_size = (uint32_t)extractor->text.size;
+    item->record.size = item->text_size - extractor->line_end_bytes;
     item->record.hash = 0;
     return item;
 }
@@ -249,6 +251,13 @@ static void use_items(Extractor *extractor, Items *items) {
     extractor->scope.arena = extractor->scope.parent_arena = &items->arena;
 }
 
+static uint32_t count_line_end_bytes(Text text) {
+    uint32_t count = 0;
+    for (size_t i = 1; i < text.size; i++)
+        count += text.data[i] == '\n' ? 1 + (text.data[i - 1] == '\r') : 0;
+    return count;
+}
+
 void extract_record(Extractor *extractor, Value record, Watch *watch, void (*take)(void *context, const Items *items),
                     void *context) {
     const Paths *paths = &extractor->job->paths;
@@ -259,6 +268,7 @@ void extract_record(Extractor *extractor, Value record, Watch *watch, void (*tak
     extractor->take = take;
     extractor->context = context;
     extractor->text = value_source(record);
+    extractor->line_end_bytes = extractor->job->max_bytes ? count_line_end_bytes(extractor->text) : 0;
     extractor->starts_line = true;
     if (record.kind != VALUE_OBJECT && paths->reads_named_field) {
         reject_non_object(extractor);
@@ -270,6 +280,7 @@ void extract_record(Extractor *extractor, Value record, Watch *watch, void (*tak
     take(context, extractor->items);
     extractor->watch = NULL;
     extractor->take = NULL;
+    extractor->line_end_bytes = 0;
 }
 
 static bool is_array_of_records(Value value) {

@@ -23,8 +23,9 @@ typedef enum {
 } ItemKind;
 
 typedef struct {
-    const char *text; // of the record, whose size is record.size; or the line, if there is no record
+    const char *text; // of the record; or the line, if there is no record
     Fault *faults;
+    uint32_t text_size;
     uint8_t kind;
     bool starts_line; // --each makes several items of a line
     Record record;    // with its arguments after it

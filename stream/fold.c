@@ -46,7 +46,7 @@ static Faults *faults_in_order(Fold *fold) {
 }
 
 static BadText item_text(const Fold *fold, const char *why) {
-    return (BadText){.line = fold->line, .why = why, .text = {fold->item->text, fold->item->record.size}};
+    return (BadText){.line = fold->line, .why = why, .text = {fold->item->text, fold->item->text_size}};
 }
 
 // The latest comes first, so that a parent's value, met with each element of an --each, is never crowded out.

@@ -60,6 +60,12 @@ WHY='n=count(), why=window.reason'
         '{"all":[5],"why":"end"}'
 }
 
+@test "--max-bytes leaves out the line ends inside a record too" {
+    printf '{\n"a":1\n}\n{\r\n"a":2\r\n}\r\n{"a":3}\n' >in
+    try aggr --max-bytes 14 in
+    gives 0 '{"count":2}' '{"count":1}'
+}
+
 @test "--max-groups flushes the buffer that was opened first, however recently it was used" {
     lines 1 2 1 3 1 >in
     try aggr -g k=. --max-groups 2 -o "$WHY" in
