@@ -50,7 +50,8 @@ void watch_look(Watch *watch, Scope *scope, size_t levels) {
     size_t kept = 0;
     for (size_t i = 0; i < watch->unfound.count; i++) {
         const Expr *path = watch->unfound.items[i];
-        if (path->levels_read != levels || expr_peek_path(path, scope, scope->arena).kind == VALUE_MISSING)
+        Value value = path->levels_read == levels ? expr_peek_path(path, scope, scope->arena) : (Value){0};
+        if (value.kind == VALUE_MISSING)
             watch->unfound.items[kept++] = path;
     }
     watch->unfound.count = kept;

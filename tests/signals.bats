@@ -11,6 +11,14 @@ feed() {
     eventually has_lines err $((++FED))
 }
 
+# start_stream, with SIGHUP and SIGINT ignored.
+start_with_nohup() {
+    mkfifo stream
+    nohup aggr "$@" <stream >out 2>err 3>&- &
+    STREAM_PID=$!
+    exec {STREAM_FD}>stream
+}
+
 signal() {
     kill -s "$1" "$STREAM_PID"
 }
@@ -61,17 +69,14 @@ is_terminated() {
 }
 
 @test "a job that a script started in the background heeds kill -INT, and nohup still shields it from SIGHUP" {
-    mkfifo stream
-    nohup aggr -c 2 -o "$WHY" <stream >out 2>err 3>&- &
-    STREAM_PID=$!
-    exec {STREAM_FD}>stream
+    start_with_nohup -c 2 -o "$WHY"
     send 1 2
     eventually has_lines out 1
-    kill -s HUP "$STREAM_PID"
+    signal HUP
     send 3 4
     eventually has_lines out 2
     send 5
-    kill -s INT "$STREAM_PID"
+    signal INT
     await_stream
     gives 130 '{"sum":3,"why":"count"}' '{"sum":7,"why":"count"}' '{"sum":5,"why":"signal"}'
 }
