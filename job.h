@@ -5,6 +5,9 @@
 #include "base/calendar.h"
 #include "expr.h"
 
+// Each thread needs a block of input, and the blocks in flight bound the memory of a stream.
+enum { MOST_THREADS = 32 };
+
 // A value that workers compute from each record for the fold.
 typedef struct {
     const Expr *expr;
@@ -68,7 +71,7 @@ typedef struct {
     // Input
     LIST(const char *) files; // never empty; "-" is standard input
     size_t max_record;
-    size_t threads;
+    size_t threads;    // 1 to MOST_THREADS
     size_t block_size; // AGGR_BLOCK_SIZE, or 0
     bool learn_shapes; // unless AGGR_SHAPES=0
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { DEFAULT_MAX_RECORD = 64 << 20, LARGEST_RECORD = 1 << 30, MOST_THREADS = 64 };
+enum { DEFAULT_MAX_RECORD = 64 << 20, LARGEST_RECORD = 1 << 30 };
 
 static Excerpt shown(const Setting *setting) {
     return excerpt(text_of(setting->text));

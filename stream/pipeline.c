@@ -7,7 +7,12 @@
 #include <stdlib.h>
 
 // A block and its items should fit in a core's own cache. All blocks together bound the memory for input.
-enum { USUAL_BLOCK_SIZE = 192 << 10, SMALLEST_BLOCK_SIZE = 4 << 10, MOST_BLOCKS = 32, THREAD_STACK_SIZE = 4 << 20 };
+enum {
+    USUAL_BLOCK_SIZE = 192 << 10,
+    SMALLEST_BLOCK_SIZE = 4 << 10,
+    MOST_BLOCKS = MOST_THREADS,
+    THREAD_STACK_SIZE = 4 << 20
+};
 
 typedef struct {
     const Job *job;
@@ -23,7 +28,7 @@ typedef struct {
     Block *spare[MOST_BLOCKS];
     size_t spare_count;
     size_t block_size;
-    pthread_t threads[MOST_BLOCKS];
+    pthread_t threads[MOST_THREADS];
     size_t thread_count, most_threads; // besides the caller's
 } Pipeline;
 
@@ -56,7 +61,7 @@ static void wait_for_input(Pipeline *pipeline, Block *block) {
     pthread_mutex_lock(&pipeline->lock);
 }
 
-// These two are called with the lock held. NULL when there are no more blocks.
+// Called with the lock held, as is fold_ready_blocks. NULL when there are no more blocks.
 static Block *read_block(Pipeline *pipeline, uint64_t *sequence) {
     while (!pipeline->ended && (pipeline->reading || pipeline->spare_count == 0))
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -148,7 +153,7 @@ void pipeline_run(const Job *job, Reader *reader, Fold *fold) {
         .changed = PTHREAD_COND_INITIALIZER,
         .spare_count = LESSER(job->threads * 4, MOST_BLOCKS),
         .block_size = job->block_size ? job->block_size : USUAL_BLOCK_SIZE,
-        .most_threads = LESSER(job->threads, MOST_BLOCKS) - 1,
+        .most_threads = job->threads - 1,
     };
     for (size_t i = 0; i < pipeline.spare_count; i++)
         pipeline.spare[i] = &pipeline.blocks[i];
