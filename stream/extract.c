@@ -188,15 +188,15 @@ static inline void extract_one(Extractor *extractor) {
     end_item(extractor, item, ITEM_RECORD);
 }
 
-static bool over_budget(const Items *items) {
-    return items->bytes.size + items->arena.used > ITEMS_BUDGET;
+static size_t memory_of(const Items *items) {
+    return items->bytes.size + items->arena.used;
 }
 
 // One record can have more elements than memory holds items. The fold can take them as they come; a worker gives up.
 static void keep_within_budget(Extractor *extractor) {
     if (!extractor->take) {
-        extractor->overflowed = extractor->items->bytes.size + extractor->items->arena.used > 2 * (size_t)ITEMS_BUDGET;
-    } else if (over_budget(extractor->items)) {
+        extractor->overflowed = memory_of(extractor->items) > 2 * (size_t)ITEMS_BUDGET;
+    } else if (memory_of(extractor->items) > ITEMS_BUDGET) {
         extractor->take(extractor->context, extractor->items);
         items_clear(extractor->items);
     }
@@ -324,7 +324,7 @@ static const char *pass_over_line(Extractor *extractor, const char *line, const 
 size_t extract_lines(Extractor *extractor, Text lines, Items *items) {
     use_items(extractor, items);
     const char *line = lines.data, *end = line + lines.size;
-    while (line < end && !over_budget(items)) {
+    while (line < end && memory_of(items) <= ITEMS_BUDGET) {
         Value record;
         const char *next = scan_line(extractor->scanner, line, &record, extractor->scope.slots);
         extractor->starts_line = true;
