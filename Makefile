@@ -1,99 +1,119 @@
-VERSION = 1.0.0
+VERSION = 2.0.0
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
+ifeq ($(origin CFLAGS),undefined)
+CFLAGS := -O2 -g $(shell packaging/lto-flag '$(CC)' '$(AR)')
+endif
 # Set both to keep a second build, such as one with a sanitizer, beside the usual one.
 BUILD ?= build
 PROGRAM ?= aggr
 
+FOLDERS = cli compile run store input record sink row report window expr agg json time number base
+SOURCES = expr.c window.c group.c $(wildcard $(FOLDERS:=/*.c))
 AGGR_CFLAGS = -std=gnu11 -Wall -Wextra -pthread -D_GNU_SOURCE -DAGGR_VERSION='"$(VERSION)"' -I. -I$(BUILD)
-AGGR_LIBS = -ljansson -lm
+AGGR_LIBS = -ljansson -lpcre2-8 -lutf8proc -lisal -lzstd -llzma -lbz2 -lyaml -lm
 COMPILE = $(CC) $(AGGR_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 UNDER_TEST = AGGR_PROGRAM='$(abspath $(PROGRAM))' AGGR_BUILD='$(abspath $(BUILD))'
-
-SOURCES = expr.c window.c group.c $(wildcard $(addsuffix /*.c,cli stream sink window expr agg json base))
 programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)/*.c))
 
+# Each step prints one short line. V=1 shows the commands, and -s nothing.
+ifneq ($(V),1)
+.SILENT:
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '$(1)')
+endif
+
+# One goal, with or without deps, uses all cores. Several goals, as in `make clean check`, keep their order.
+ifeq ($(MAKELEVEL)$(word 2,$(filter-out deps,$(MAKECMDGOALS))),0)
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+endif
+DEPS_FIRST = $(filter deps,$(MAKECMDGOALS))
+
 $(PROGRAM): $(BUILD)/aggr.o $(BUILD)/libaggr.a
+	$(call say,link $@)
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(AGGR_LIBS) $(LDLIBS)
 
 $(BUILD)/libaggr.a: $(SOURCES:%.c=$(BUILD)/%.o)
-	@rm -f $@
+	rm -f $@
 	$(AR) qcs $@ $^
 
 $(BUILD)/%.o: %.c | $(BUILD)/libraries-found
-	@mkdir -p $(@D)
+	$(call say,cc   $<)
+	mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
-
-$(BUILD)/libraries-found:
-	@packaging/check-libraries $(CC) $(CPPFLAGS) $(CFLAGS)
-	@mkdir -p $(@D) && touch $@
-
-$(BUILD)/sink/step.o: $(BUILD)/step_runner.inc
-$(BUILD)/step_runner.inc: sink/step_runner.js
-	@mkdir -p $(@D)
-	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 # Unit tests, fuzz targets and the benchmark's tools
 $(BUILD)/%: %.c $(BUILD)/libaggr.a
-	@mkdir -p $(@D)
+	$(call say,cc   $<)
+	mkdir -p $(@D)
 	$(COMPILE) -MMD -MP $(LDFLAGS) -o $@ $< $(BUILD)/libaggr.a $(AGGR_LIBS) $(LDLIBS)
 
+$(BUILD)/libraries-found: | $(DEPS_FIRST)
+	packaging/check-libraries $(CC) $(CPPFLAGS) $(CFLAGS)
+	mkdir -p $(@D) && touch $@
+
+$(BUILD)/sink/step.o: $(BUILD)/step_runner.inc
+$(BUILD)/step_runner.inc: sink/step_runner.js
+	mkdir -p $(@D)
+	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
 deps:
-	@packaging/install-deps build $(filter check check-spark fuzz deb lint,$(MAKECMDGOALS))
-ifneq ($(filter deps,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif
+	packaging/install-deps build $(MAKECMDGOALS)
 
 demo: $(PROGRAM)
-	@PATH='$(dir $(abspath $(PROGRAM)))':"$$PATH" examples/demo
+	PATH='$(dir $(abspath $(PROGRAM)))':"$$PATH" examples/demo
+
+install: $(PROGRAM)
+	$(UNDER_TEST) packaging/install-files add "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	packaging/install-files remove "$(DESTDIR)$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD) $(PROGRAM) aggr-static aggr-$(VERSION).tar.gz aggr_$(VERSION)_*.deb
+
+# The rest is for developers: see docs/development.md.
 
 test-programs: $(PROGRAM) $(call programs_in,tests/unit)
 
 check: test-programs
 	$(UNDER_TEST) tests/run $(TESTS)
 
+check-readers: $(PROGRAM)
+	$(UNDER_TEST) tests/run tests/readers
+
 check-spark: $(PROGRAM)
 	$(UNDER_TEST) tests/run tests/spark
 
-lint: $(BUILD)/step_runner.inc
+lint: $(BUILD)/step_runner.inc | $(DEPS_FIRST)
 	.ci/lint $(AGGR_CFLAGS)
 
+other-systems: $(BUILD)/step_runner.inc | $(DEPS_FIRST)
+	.ci/other-systems $(AGGR_CFLAGS)
+
 bench: $(PROGRAM) $(call programs_in,bench)
-	@$(UNDER_TEST) bench/run $(ROWS)
+	$(UNDER_TEST) bench/run $(ROWS)
 
 fuzz-programs: $(call programs_in,tests/fuzz)
 
-fuzz:
+fuzz: | $(DEPS_FIRST)
 	$(MAKE) fuzz-programs CC=clang BUILD=$(BUILD)/fuzz LDFLAGS=-fsanitize=fuzzer \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	AGGR_BUILD='$(abspath $(BUILD))/fuzz' tests/fuzz/run $(TARGETS)
 
-INSTALLED = $(addprefix "$(DESTDIR)$(PREFIX)"/,bin/aggr share/man/man1/aggr.1 share/bash-completion/completions/aggr \
-    share/zsh/site-functions/_aggr share/fish/vendor_completions.d/aggr.fish)
-
-install: $(PROGRAM)
-	for file in $(INSTALLED); do install -d "$${file%/*}" || exit; done
-	for shell in bash zsh fish; do '$(abspath $(PROGRAM))' --completions $$shell >$(BUILD)/aggr.$$shell || exit; done
-	install -m 755 $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/aggr"
-	install -m 644 aggr.1 "$(DESTDIR)$(PREFIX)/share/man/man1/aggr.1"
-	install -m 644 $(BUILD)/aggr.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/aggr"
-	install -m 644 $(BUILD)/aggr.zsh "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_aggr"
-	install -m 644 $(BUILD)/aggr.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/aggr.fish"
-
-uninstall:
-	rm -f $(INSTALLED)
-
 dist:
 	git archive --prefix=aggr-$(VERSION)/ -o aggr-$(VERSION).tar.gz HEAD
 
-deb: $(PROGRAM)
-	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR='$(abspath $(BUILD))/deb/debian/aggr' PREFIX=/usr
-	packaging/make-deb $(VERSION) $(BUILD)/deb
+deb: | $(DEPS_FIRST)
+	+packaging/make-deb $(VERSION) $(BUILD)/deb
 
-clean:
-	rm -rf $(BUILD) $(PROGRAM) aggr-$(VERSION).tar.gz aggr_$(VERSION)_*.deb
+static: $(BUILD)/static/libisal.a
+	$(MAKE) --no-print-directory BUILD=$(BUILD)/static PROGRAM=aggr-static CPPFLAGS='$(CPPFLAGS) -DAGGR_STATIC' \
+	    LDFLAGS='$(LDFLAGS) -static -s -L$(BUILD)/static'
 
-.PHONY: deps demo test-programs check check-spark lint bench fuzz-programs fuzz install uninstall dist deb clean
+$(BUILD)/static/libisal.a: | $(DEPS_FIRST)
+	mkdir -p $(@D)
+	packaging/static-isal $@ $(CC)
+
+.PHONY: deps demo install uninstall clean test-programs check check-readers check-spark lint other-systems \
+    bench fuzz-programs fuzz dist deb static
 .DELETE_ON_ERROR:
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)

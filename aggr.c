@@ -3,27 +3,34 @@
 // The source, from the top down. A file includes only from its own line and those below it.
 //
 //   aggr.c            main: options, run, exit status
-//   cli/              the option table, --help and job files; fills and checks the job
-//   stream/           reading, framing and threads; the fold; faults, state files and partial lines
-//   sink/             what happens to a row: shaping, the table, the step script, delivery
+//   compile/          settings to a checked job
+//   cli/              flags and job files to settings; the option table and --help
+//   run/              threads, and all that needs the order of the input
+//   store/            what outlasts a run: state files, partial lines, the values of --dedupe
+//   input/            bytes to records: files, decoders, framing, prefixes, rotation, following
+//   record/           one record to its items; the check for mistyped paths
+//   sink/             rows to their format and destination
+//   row/              a buffer to a row; --having, --map and the order of rows
+//   report/           faults, the dead letter, notes and the progress line
 //   window.c window/  when a buffer closes: timers, the calendar, gaps, limits, batches
 //   group.c           keys to buffers
 //   job.h             the job, read-only once it is made
 //   expr.c expr/      text to expressions; paths, operators and functions
 //   agg/              the aggregate table, and each family of aggregates
 //   json/             values, the scanner, canonical keys, the writer
-//   base/             decimals, time, tables, memory, messages, signals
+//   time/             timestamps, durations, zones and calendars
+//   number/           decimals
+//   base/             memory and its budget, tables, sorting, messages, signals, reading and writing
 //
 // docs/architecture.md follows a record through them.
-#include "base/report.h"
+#include "base/budget.h"
+#include "base/message.h"
 #include "base/signals.h"
-#include "cli/cli.h"
-#include "stream/run.h"
+#include "compile/read_job.h"
+#include "run/run.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 #ifdef __GLIBC__
@@ -41,9 +48,6 @@ static void occupy_standard_streams(void) {
 
 static void prepare_process(void) {
     occupy_standard_streams();
-    // For regular expressions and character widths. The user's locale must not change a result.
-    if (!setlocale(LC_CTYPE, "C.UTF-8") && errno == ENOMEM)
-        out_of_memory();
     json_set_alloc_funcs(allocate, free);
 #ifdef M_ARENA_MAX
     // The fold moves from thread to thread, and would leave freed buffers behind in each one's heap.
@@ -56,11 +60,12 @@ int main(int argc, char **argv) {
     Clock clock = clock_start();
     Job job = {0};
     int status = STATUS_FAILED;
-    if (cli_read_job(argc, argv, clock_read(&clock).wall, &job)) {
+    if (job_read(argc, argv, clock_read(&clock).wall, &job)) {
+        budget_set(job.memory);
         signals_install();
         status = run_job(&job, &clock);
     }
-    cli_free_job(&job);
+    job_free(&job);
     if (signals_ending())
         signals_die_by(signals_ending());
     return status;

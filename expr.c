@@ -2,18 +2,25 @@
 //
 //   lexer, tree, mistake   tokens, nodes, and the caret under what is wrong
 //   bind                   from a parsed tree to one that can be evaluated
-//   paths, steps           where a path finds its value
-//   operators, compare     the operators, and what "equal" and "less" mean
-//   functions              the function table; its families are in numbers, strings and patterns
+//   paths, path_value      where a path finds its value, planned and then followed; see route.h
+//   steps, indexing        going into a value at run time
+//   operators              the operator table; its families are in arithmetic, compare and membership
+//   functions              the function table; families.h lists the files with their bodies
 //   regex, convert         regular expressions, and values as numbers or text
-//   describe, unusable     a tree as text again, and the message for a value that it cannot use
+//   borrowed               JavaScript's names for functions
+//   describe, retype       a tree as the text of a fingerprint, and that as it would be typed
+//   unusable, remedy       the message for a value that cannot be used
+//   lookup, lookup_table   the names that --lookup gives, and the tables behind them
+//   null_term              the field that made a term of a sum null
 //
 // No function here checks for failure: after a mistake the lexer has only TOKEN_END to give, which ends every loop.
 #include "expr.h"
 
-#include "base/report.h"
-#include "expr/functions.h"
+#include "base/ascii.h"
+#include "base/message.h"
+#include "expr/borrowed.h"
 #include "expr/tree.h"
+#include "time/duration.h"
 
 typedef struct {
     Lexer *lexer;
@@ -67,15 +74,43 @@ static Expr *string_literal(Lexer *lexer, const char *start, Text text) {
     return node_literal(lexer, start, value_of_text(VALUE_STRING, text));
 }
 
-// number = [ "-" ] NUMBER
+// A duration such as 90s stands for its number of seconds.
+static bool read_duration_literal(Text text, Arena *arena, Value *number) {
+    Decimal seconds;
+    if (!duration_read(text, &seconds))
+        return false;
+    size_t start = arena->draft.size;
+    decimal_write(&arena->draft, seconds);
+    *number = value_of_text(VALUE_NUMERAL, arena_keep_draft(arena, start));
+    return true;
+}
+
+static bool starts_like_date(const char *text) {
+    for (const char *form = "0000-00-00"; *form; form++, text++) {
+        if (*form == '-' ? *text != '-' : !is_digit(*text))
+            return false;
+    }
+    return true;
+}
+
+// number = [ "-" ] ( NUMBER | DURATION )
 static Expr *parse_number(Lexer *lexer) {
     const char *start = here(lexer);
+    if (starts_like_date(start))
+        lexer_fail(lexer, start, "a date needs quotes, as in \"%.10s\"; to subtract, put spaces around the -", start);
     lexer_accept(lexer, "-");
     lexer_take(lexer);
     Text text = {start, (size_t)(lexer->passed - start)};
     Value number = NULL_VALUE;
-    if (!value_parse(text, lexer->arena, &number))
-        lexer_fail(lexer, start, "%s is not a number such as 7, 0.5 or 1e3; text needs quotes, and a field is .\"%s\"",
+    if (value_parse(text, lexer->arena, &number) || read_duration_literal(text, lexer->arena, &number))
+        return node_literal(lexer, start, number);
+    Duration duration;
+    if (!duration_parse(arena_copy(lexer->arena, text).data, &duration) && duration.months)
+        lexer_fail(lexer, start, "%s has no fixed number of seconds, as months and years vary; write it in days",
+                   excerpt(text).text);
+    else
+        lexer_fail(lexer, start,
+                   "%s is not a number such as 7, 0.5, 1e3 or 90s; text needs quotes, and a field is .\"%s\"",
                    excerpt(text).text, excerpt(text).text);
     return node_literal(lexer, start, number);
 }
@@ -156,17 +191,21 @@ static bool at_call(const Lexer *lexer) {
     return name.kind == TOKEN_NAME && token_is(lexer_after(lexer, name), "(");
 }
 
+static bool at_method(const Lexer *lexer) {
+    return lexer->token.kind == TOKEN_NAME && token_is(lexer_peek(lexer), "(");
+}
+
 // function = [ "Math." ] NAME
 static Text parse_function(Lexer *lexer) {
     if (lexer->token.kind != TOKEN_NAME)
         lexer_unexpected(lexer, "a function after |, which is a pipe; `or` is ||");
-    if (!at_math_prefix(lexer))
-        return lexer_take(lexer);
-    const char *start = lexer_take(lexer).data;
+    const char *start = here(lexer);
+    if (at_math_prefix(lexer)) {
+        lexer_take(lexer);
+        lexer_take(lexer);
+    }
     lexer_take(lexer);
-    Text name = lexer_take(lexer);
-    const Function *function = function_find(name);
-    return function && function->in_math ? name : (Text){start, (size_t)(lexer->passed - start)};
+    return own_function_name((Text){start, (size_t)(GREATER(lexer->passed, start) - start)});
 }
 
 // call = function "(" items ")", where after a pipe the brackets may be left out
@@ -180,10 +219,8 @@ static Expr *parse_call(Parser *parser) {
     return lexer_accept(lexer, "(") ? parse_items(parser, call, ")", "a comma or )") : call;
 }
 
-// What follows the name of a field may show that something else was meant: user-agent, or name.trim().
+// A dash after the name of a field may be a part of it, as in user-agent.
 static void refuse_lookalikes(Lexer *lexer, Text name) {
-    if (token_is(lexer->token, "("))
-        lexer_fail(lexer, name.data, "functions are not methods; write x | %s(...)", excerpt(name).text);
     Token dash = lexer->token, second = lexer_peek(lexer), last = second;
     if (!touches(dash, "-") || !is_touching_name(second) || token_is(lexer_after(lexer, second), "("))
         return;
@@ -216,23 +253,36 @@ static bool read_index(const Expr *number, Arena *arena, int64_t *index) {
            decimal_to_integer(value_decimal(value), index);
 }
 
+static bool has_steps(const Expr *expr) {
+    return expr->kind == EXPR_PATH || expr_is_operator(expr, "follow");
+}
+
+// The steps that come after [] apply to each element, so they are kept together even where the value is no path.
+static Expr *take_every_element(Lexer *lexer, Expr *base) {
+    if (!has_steps(base))
+        base = node_operator(lexer, "follow", base->spelling.data, base);
+    return node_add_step(lexer, base, (PathStep){.every_element = true});
+}
+
 // A fixed step makes a path longer. Any other value is indexed by an operator.
 static Expr *take_step(Lexer *lexer, Expr *base, Expr *index, PathStep step) {
     bool fixed = step.name.data || read_index(index, lexer->arena, &step.index);
-    if (base->kind != EXPR_PATH || !fixed)
+    if (!fixed && path_takes_elements(&base->path))
+        lexer_fail(lexer, index->spelling.data, "after [], an index must be a constant; use --each for another");
+    if (!has_steps(base) || !fixed)
         return node_add_operand(lexer, node_operator(lexer, "[]", base->spelling.data, base), index);
     if (step.name.data && text_equal(base->spelling, text_of("source")))
         base->path = (Path){.after_source = true};
     return node_add_step(lexer, base, step);
 }
 
-// subscript = "[" ( STRING | expression ) "]"
+// subscript = "[" [ STRING | expression ] "]"
 static Expr *parse_subscript(Parser *parser, Expr *base) {
     Lexer *lexer = parser->lexer;
     lexer_take(lexer);
     const char *start = here(lexer);
-    if (token_is(lexer->token, "]"))
-        lexer_fail(lexer, start, "an index is missing; to take every element, use --each");
+    if (lexer_accept(lexer, "]"))
+        return take_every_element(lexer, base);
     bool is_key = lexer->token.kind == TOKEN_STRING && token_is(lexer_peek(lexer), "]");
     PathStep step = is_key ? parse_key(lexer) : (PathStep){0};
     Expr *index = is_key ? string_literal(lexer, start, step.name) : parse_expression(parser);
@@ -240,12 +290,16 @@ static Expr *parse_subscript(Parser *parser, Expr *base) {
     return take_step(lexer, base, index, step);
 }
 
-// step = "." field | [ "." ] subscript
+// step = "." field | "." call | [ "." ] subscript, where x.f(a) is f(x, a)
 static Expr *parse_step(Parser *parser, Expr *base) {
     Lexer *lexer = parser->lexer;
     lexer_accept(lexer, ".");
     if (token_is(lexer->token, "["))
         return parse_subscript(parser, base);
+    if (at_method(lexer)) {
+        parser->piped = base;
+        return parse_call(parser);
+    }
     const char *start = here(lexer);
     PathStep step = parse_field(lexer);
     return take_step(lexer, base, string_literal(lexer, start, step.name), step);
@@ -256,6 +310,9 @@ static Expr *parse_path(Lexer *lexer) {
     Expr *path = node_new(lexer, EXPR_PATH, here(lexer));
     bool dotted = lexer_accept(lexer, ".");
     Token next = lexer->token;
+    if (dotted && !next.spaced && at_method(lexer))
+        lexer_fail(lexer, next.text.data, "a value must stand before this call; for the whole record, write %s(.)",
+                   excerpt(next.text).text);
     if (dotted && (next.spaced || next.kind == TOKEN_END || (next.kind == TOKEN_SYMBOL && !token_is(next, "."))))
         return node_finish(lexer, path);
     return node_add_step(lexer, path, parse_field(lexer));
@@ -268,6 +325,9 @@ static Expr *parse_group(Parser *parser) {
     Expr *inside = parse_expression(parser);
     lexer_expect(lexer, ")", "an operator or )");
     inside->spelling.data = start;
+    // (a[].b)[0] is the first of the array, where a[].b[0] is the first of each b.
+    if (path_takes_elements(&inside->path) && (touches(lexer->token, ".") || touches(lexer->token, "[")))
+        inside = node_operator(lexer, "follow", start, inside);
     return node_finish(lexer, inside);
 }
 
@@ -356,12 +416,15 @@ static Expr *parse_binary(Parser *parser, Level loosest) {
     }
 }
 
-// conditional = binary [ "?" expression ":" conditional ]
+// conditional = binary [ "?" expression ":" conditional | "?:" conditional ]
 static Expr *parse_conditional(Parser *parser) {
     Lexer *lexer = parser->lexer;
     check_depth(lexer, ++parser->depth);
     Expr *value = parse_binary(parser, LEVEL_DEFAULT);
-    if (lexer_accept(lexer, "?")) {
+    if (lexer_accept(lexer, "?:")) {
+        value = node_operator(lexer, "or_else", value->spelling.data, value);
+        node_add_operand(lexer, value, parse_conditional(parser));
+    } else if (lexer_accept(lexer, "?")) {
         value = node_operator(lexer, "?:", value->spelling.data, value);
         node_add_operand(lexer, value, parse_expression(parser));
         lexer_expect(lexer, ":", "a colon and the value for false, as in c ? a : b");
@@ -406,13 +469,23 @@ static bool finish(Lexer *lexer, const char *expected, char **error) {
     return !lexer->error;
 }
 
-// list = [ label ] expression { "," [ label ] expression }
+// item = "..." expression | [ label ] expression
+static NamedExpr parse_list_item(Lexer *lexer) {
+    const char *start = here(lexer);
+    Parser parser = {.lexer = lexer};
+    if (!token_is(lexer->token, ".") || strncmp(start, "...", strlen("...")) != 0) {
+        Text name = parse_label(lexer);
+        return (NamedExpr){name, parse_expression(&parser)};
+    }
+    lexer_resume(lexer, start + strlen("..."));
+    return (NamedExpr){.expr = node_operator(lexer, "...", start, parse_expression(&parser))};
+}
+
+// list = item { "," item }
 bool expr_parse_list(const char *text, Arena *arena, ExprList *list, char **error) {
     Lexer lexer = lexer_start(text, arena);
     do {
-        Text name = parse_label(&lexer);
-        Expr *expr = parse_expression(&(Parser){.lexer = &lexer});
-        LIST_ADD(*list, (NamedExpr){name, expr});
+        LIST_ADD(*list, parse_list_item(&lexer));
     } while (lexer_accept(&lexer, ","));
     return finish(&lexer, "an operator or a comma", error);
 }

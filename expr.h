@@ -27,13 +27,19 @@ struct Expr {
     Value literal;
     Path path;
     size_t input;
+    bool has_default;        // set by binding: a ?? takes its null
+    const void *prepared;    // likewise: what its evaluation has worked out beforehand
+    const char *hint;        // likewise: what to tell the user if it is evaluated in a way that was probably not meant
+    const char *time_format; // likewise: --time-format, or NULL
     Value (*evaluate)(const Expr *expr, Scope *scope); // set by binding
     const struct Function *function;                   // likewise, for a call
     size_t levels_read; // likewise: its value depends on so many of the levels of Paths, from the first
     struct {
         Value (*evaluate)(const Expr *expr, Scope *scope);
         int32_t slot;
-    } once; // for a value that all the elements of an --each share
+    } once;                 // for a value that all the elements of an --each share
+    bool has_contents_slot; // see expr/contents.h
+    int32_t contents_slot;
 };
 
 typedef struct {
@@ -48,6 +54,20 @@ Expr *expr_parse(const char *text, Arena *arena, char **error);
 bool expr_parse_list(const char *text, Arena *arena, ExprList *list, char **error); // appends [NAME=]EXPR, ...
 Expr *expr_parse_template(const char *text, Arena *arena, char **error); // the inside of a string: "{{a}} - {{b}}"
 
+// An item of a list may be `...EXPR`. That is an operator with one operand, which alone can be bound and evaluated.
+bool expr_is_spread(const Expr *expr);
+bool expr_list_spreads(const ExprList *list); // whether any of its items is one
+
+// The first item of that name, or NULL.
+const Expr *expr_named(const ExprList *list, Text name);
+
+// Whether it is a path that starts with this word, bare. With a dot, `source.` or quotes before it, a word always means
+// a field.
+bool expr_starts_with_word(const Expr *expr, Text word);
+
+// Before binding: turns a path into one of only its first `kept` steps, under an operator that takes the others.
+void expr_detach_steps(Expr *path, size_t kept, Arena *arena);
+
 // Such an error, with its caret under `where`.
 __attribute__((format(printf, 2, 3))) char *expr_error(const Expr *where, const char *format, ...);
 
@@ -55,7 +75,14 @@ __attribute__((format(printf, 2, 3))) char *expr_error(const Expr *where, const 
 // binding. Saved jobs are recognised by it, so it never changes.
 void expr_describe(Bytes *out, const Expr *expr);
 
-// Whether it is a comparison or other operator that always gives a boolean.
+// Before binding: whether it is a path, or a call such as file() whose value also comes with each record.
+bool expr_reads_record(const Expr *expr);
+
+static inline bool expr_is_operator(const Expr *expr, const char *name) {
+    return expr->kind == EXPR_OPERATOR && text_equal(expr->name, text_of(name));
+}
+
+// Whether it is a comparison, or another operator or function that gives only booleans.
 bool expr_is_condition(const Expr *expr);
 
 typedef enum { CLAIM_NONE, CLAIM_INPUT, CLAIM_FAILED } Claim;
@@ -80,18 +107,22 @@ struct Scope {
     const Value *inputs; // tidy
     Arena *arena;        // for results
     Arena *parent_arena; // for those that must outlast an element of --each
-    // `value`, which `expr` gave, is unusable; `why` is a constant phrase such as "is not a number; ...".
+    // `value`, which `expr` gave, is unusable; `why` is a phrase such as "is not a number; ...", only lent.
     void (*unusable)(Scope *scope, const Expr *expr, Value value, const char *why);
-    // The record has both `x` and `source.x`, for the path `source.x`. May be NULL.
-    void (*ambiguous)(Scope *scope, const Expr *path);
+    // expr->hint applies to this record. May be NULL.
+    void (*hint)(Scope *scope, const Expr *expr);
     void *context;
     struct RegexCache *regexes;
+    struct EmbeddedScanner *embedded;
 };
 
 // The result is tidy, and never VALUE_MISSING.
 static inline Value expr_evaluate(const Expr *expr, Scope *scope) {
     return expr->evaluate(expr, scope);
 }
+
+// The same, but the value of a path may be raw or VALUE_MISSING.
+Value expr_evaluate_raw(const Expr *expr, Scope *scope);
 
 // The value of a bound path as the scanner left it: raw, perhaps VALUE_MISSING, with nothing reported.
 Value expr_peek_path(const Expr *path, Scope *scope, Arena *arena);

@@ -26,14 +26,24 @@ typedef struct {
     char states[];
 } Buffer;
 
-// Sets the record's key from the values of the -g expressions. It may borrow from them or from the arena.
-void group_set_key(Record *record, const Value *values, size_t count, Arena *arena);
+// A record's key, from the values of the -g expressions. It may borrow from them or from the arena, and has
+// TEXT_PADDING after it.
+Text group_key(const Value *values, size_t count, Arena *arena);
 
 // A pool of the job's buffers, each with `extra` bytes after its states.
 Pool buffer_pool(const Job *job, size_t extra);
 
 static inline Text buffer_key(const Buffer *buffer) {
     return entry_key(&buffer->entry);
+}
+
+// Adds a record to one state, and gives what the accumulator's `add` does, which must not be NULL.
+static inline int64_t store_add(const Store *store, Buffer *buffer, const Record *record, uint64_t ordinal) {
+    void *state = buffer->states + store->offset;
+    const Value *arguments = record->arguments + store->argument;
+    if (UNLIKELY(store->element_arguments))
+        return accumulator_add_elements(store->accumulator, state, arguments, store->element_arguments, ordinal);
+    return store->accumulator->add(state, arguments, ordinal);
 }
 
 // Told of a store whose `add` gave anything but 0.
@@ -47,8 +57,7 @@ static inline void buffer_add(const Job *job, Buffer *buffer, const Record *reco
     for (size_t left = job->stores.count; left > 0; left--, store++) {
         if (!store->accumulator->add)
             continue;
-        int64_t verdict =
-            store->accumulator->add(buffer->states + store->offset, record->arguments + store->argument, ordinal);
+        int64_t verdict = store_add(store, buffer, record, ordinal);
         if (UNLIKELY(verdict))
             complain(context, store, record, verdict);
     }
@@ -56,6 +65,12 @@ static inline void buffer_add(const Job *job, Buffer *buffer, const Record *reco
 
 // `from` stays whole.
 void buffer_merge(const Job *job, Buffer *into, const Buffer *from);
+
+// The part of that which leaves the states alone.
+void buffer_merge_counts(Buffer *into, const Buffer *from);
+
+// A new buffer with the same records, in no table.
+Buffer *buffer_copy(const Job *job, Pool *pool, const Buffer *buffer);
 
 // Releases its states and leaves it without records.
 void buffer_empty(const Job *job, Buffer *buffer);

@@ -1,8 +1,8 @@
 // approx_count_distinct: HyperLogLog with 2^14 registers, whose standard error is 0.8%.
 //
-// A value becomes a *mark*: the first 26 bits of its hash, over the position of the first 1 among the other bits. Up to
-// 1,024 marks are kept as a set, whose size is the answer and all but exact. Past that they go into the registers,
-// which take as much memory as the set did. Either way the state follows from the set of values alone.
+// A value becomes a *digest*: the first 26 bits of its hash, followed by the position of the first 1 among the other
+// bits. Up to 1,024 digests are kept as a set, whose size is the answer and all but exact. Past that they go into the
+// registers, which take as much memory as the set did. Either way the state follows from the set of values alone.
 //
 // The estimator is Ertl's, which needs no table of corrections. It is computed in fixed point, to be the same on every
 // CPU.
@@ -19,69 +19,69 @@ enum {
     PREFIX_BITS = 26,
     POSITION_BITS = 6,
     MAX_POSITION = 64 - PREFIX_BITS + 1,
-    MAX_MARKS = 1024,
+    MAX_DIGESTS = 1024,
     LEAST_WORTH_SETTLING = 32,
     FRACTION_BITS = 60,
 };
 
 typedef struct {
-    uint8_t *registers;  // NULL while the marks serve
-    LIST(int64_t) marks; // appended to, and settled whenever they have doubled
-    size_t settled;      // so many at the start ascend and differ
+    uint8_t *registers;    // NULL while the digests serve
+    LIST(int64_t) digests; // appended to, and settled whenever they have doubled
+    size_t settled;        // so many at the start ascend and differ
 } HyperLogLog;
 
-static uint32_t mark_of(uint64_t hash) {
+static uint32_t digest_of(uint64_t hash) {
     int position = __builtin_clzll(hash << PREFIX_BITS | (uint64_t)1 << (PREFIX_BITS - 1)) + 1;
     return (uint32_t)(hash >> (64 - PREFIX_BITS)) << POSITION_BITS | (uint32_t)position;
 }
 
-static uint32_t position_in(uint32_t mark) {
-    return mark % (1 << POSITION_BITS);
+static uint32_t position_in(uint32_t digest) {
+    return digest % (1 << POSITION_BITS);
 }
 
 // A register has the greatest position of a first 1 among the bits that follow its index.
-static void raise_register(uint8_t *registers, uint32_t mark) {
-    uint32_t rest_of_prefix = mark >> POSITION_BITS << (POSITION_BITS + INDEX_BITS);
+static void raise_register(uint8_t *registers, uint32_t digest) {
+    uint32_t rest_of_prefix = digest >> POSITION_BITS << (POSITION_BITS + INDEX_BITS);
     uint32_t position =
-        rest_of_prefix ? (uint32_t)__builtin_clz(rest_of_prefix) + 1 : PREFIX_BITS - INDEX_BITS + position_in(mark);
-    uint8_t *held = &registers[mark >> (32 - INDEX_BITS)];
+        rest_of_prefix ? (uint32_t)__builtin_clz(rest_of_prefix) + 1 : PREFIX_BITS - INDEX_BITS + position_in(digest);
+    uint8_t *held = &registers[digest >> (32 - INDEX_BITS)];
     *held = (uint8_t)GREATER(*held, position);
 }
 
 static void switch_to_registers(HyperLogLog *sketch) {
     uint8_t *registers = allocate_zeroed(REGISTERS, 1);
-    for (size_t i = 0; i < sketch->marks.count; i++)
-        raise_register(registers, (uint32_t)sketch->marks.items[i]);
-    free(sketch->marks.items);
+    for (size_t i = 0; i < sketch->digests.count; i++)
+        raise_register(registers, (uint32_t)sketch->digests.items[i]);
+    free(sketch->digests.items);
     *sketch = (HyperLogLog){.registers = registers};
 }
 
 static void settle(HyperLogLog *sketch) {
-    int64_t *marks = sketch->marks.items;
-    sort_integers(marks, sketch->marks.count);
+    int64_t *digests = sketch->digests.items;
+    sort_integers(digests, sketch->digests.count);
     size_t count = 0;
-    for (size_t i = 0; i < sketch->marks.count; i++)
-        if (count == 0 || marks[i] != marks[count - 1])
-            marks[count++] = marks[i];
-    sketch->settled = sketch->marks.count = count;
-    if (count > MAX_MARKS)
+    for (size_t i = 0; i < sketch->digests.count; i++)
+        if (count == 0 || digests[i] != digests[count - 1])
+            digests[count++] = digests[i];
+    sketch->settled = sketch->digests.count = count;
+    if (count > MAX_DIGESTS)
         switch_to_registers(sketch);
 }
 
-static void add_mark(HyperLogLog *sketch, uint32_t mark) {
+static void add_digest(HyperLogLog *sketch, uint32_t digest) {
     if (sketch->registers) {
-        raise_register(sketch->registers, mark);
+        raise_register(sketch->registers, digest);
         return;
     }
-    LIST_ADD(sketch->marks, mark);
-    if (sketch->marks.count >= GREATER(2 * sketch->settled, LEAST_WORTH_SETTLING))
+    LIST_ADD(sketch->digests, digest);
+    if (sketch->digests.count >= GREATER(2 * sketch->settled, LEAST_WORTH_SETTLING))
         settle(sketch);
 }
 
 static int64_t add_to_hyperloglog(void *state, const Value *arguments, uint64_t ordinal) {
     (void)ordinal;
     if (!key_is_null(arguments[0]))
-        add_mark(state, mark_of(hash_stable(value_text(arguments[0]))));
+        add_digest(state, digest_of(hash_stable(value_text(arguments[0]))));
     return 0;
 }
 
@@ -98,14 +98,14 @@ static void merge_hyperloglog(void *into, const void *from) {
             switch_to_registers(sketch);
         merge_registers(sketch->registers, other->registers);
     }
-    for (size_t i = 0; i < other->marks.count; i++)
-        add_mark(sketch, (uint32_t)other->marks.items[i]);
+    for (size_t i = 0; i < other->digests.count; i++)
+        add_digest(sketch, (uint32_t)other->digests.items[i]);
 }
 
 static void release_hyperloglog(void *state) {
     HyperLogLog *sketch = state;
     free(sketch->registers);
-    free(sketch->marks.items);
+    free(sketch->digests.items);
 }
 
 static void save_hyperloglog(const void *state, Bytes *out) {
@@ -116,20 +116,20 @@ static void save_hyperloglog(const void *state, Bytes *out) {
     if (copy.registers)
         put_text(out, (Text){(const char *)copy.registers, REGISTERS});
     else
-        put_unsigned(out, copy.marks.count);
-    for (size_t i = 0; i < copy.marks.count; i++)
-        put_unsigned(out, (uint64_t)(copy.marks.items[i] - (i ? copy.marks.items[i - 1] : 0)));
+        put_unsigned(out, copy.digests.count);
+    for (size_t i = 0; i < copy.digests.count; i++)
+        put_unsigned(out, (uint64_t)(copy.digests.items[i] - (i ? copy.digests.items[i - 1] : 0)));
     release_hyperloglog(&copy);
 }
 
-static void load_marks(HyperLogLog *sketch, Decoder *in) {
-    uint32_t mark = 0;
-    for (size_t left = take_at_most(in, MAX_MARKS); left > 0; left--) {
-        mark += (uint32_t)take_at_most(in, UINT32_MAX - mark);
-        in->failed |= position_in(mark) == 0 || position_in(mark) > MAX_POSITION;
+static void load_digests(HyperLogLog *sketch, Decoder *in) {
+    uint32_t digest = 0;
+    for (size_t left = take_at_most(in, MAX_DIGESTS); left > 0; left--) {
+        digest += (uint32_t)take_at_most(in, UINT32_MAX - digest);
+        in->failed |= position_in(digest) == 0 || position_in(digest) > MAX_POSITION;
         if (in->failed)
             return;
-        add_mark(sketch, mark);
+        add_digest(sketch, digest);
     }
 }
 
@@ -147,7 +147,7 @@ static void load_hyperloglog(void *state, Decoder *in) {
     if (take_at_most(in, 1))
         load_registers(state, in);
     else
-        load_marks(state, in);
+        load_digests(state, in);
 }
 
 const Accumulator hyperloglog_accumulator = {
@@ -187,6 +187,6 @@ static Coefficient estimate(const uint8_t *registers) {
 Value finish_approx_count_distinct(void *state, Finishing *finishing) {
     HyperLogLog *sketch = state;
     settle(sketch);
-    Coefficient count = sketch->registers ? estimate(sketch->registers) : (Coefficient)sketch->marks.count;
-    return value_of_decimal((Decimal){count, 0}, finishing->arena);
+    Coefficient count = sketch->registers ? estimate(sketch->registers) : (Coefficient)sketch->digests.count;
+    return value_of_decimal(decimal_from(count, 0), finishing->arena);
 }

@@ -46,7 +46,7 @@ static int64_t key_of(Decimal number) {
 }
 
 static Decimal number_of(int64_t key) {
-    return key ? (Decimal){key % 1000, (int32_t)(llabs(key) / 1000) - EXPONENT_BIAS - 2} : decimal_of(0);
+    return key ? decimal_from(key % 1000, (int32_t)(llabs(key) / 1000) - EXPONENT_BIAS - 2) : decimal_of(0);
 }
 
 static bool is_empty(const Histogram *histogram) {
@@ -158,7 +158,7 @@ static void load_histogram(void *state, Decoder *in) {
     }
 }
 
-const Accumulator histogram_accumulator = {
+const Accumulator quantile_sketch_accumulator = {
     .name = "histogram",
     .size = sizeof(Histogram),
     .arguments = {ARGUMENT_NUMBER},
@@ -189,7 +189,7 @@ Value finish_approx_percentile(void *state, Finishing *finishing) {
     uint64_t total = 0;
     for (size_t i = 0; i < histogram->buckets.count; i++)
         total = add_tallies(total, histogram->buckets.items[i].count);
-    Rank rank = rank_of_percent(finishing->parameter, total);
+    Rank rank = rank_of_percent(value_decimal(finishing->parameter), total);
     Decimal below = number_at(histogram, total, rank.below), above = number_at(histogram, total, rank.below + 1);
     return value_of_decimal(decimal_reduce(rank_interpolate(rank, below, above)), finishing->arena);
 }

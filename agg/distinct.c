@@ -2,6 +2,8 @@
 // other two share one that also has each value's first record and count.
 #include "agg/families.h"
 #include "agg/key_log.h"
+#include "base/budget.h"
+#include "base/sorter.h"
 #include "json/canonical.h"
 
 #include <inttypes.h>
@@ -15,8 +17,10 @@ static int64_t add_to_set(void *state, const Value *arguments, uint64_t ordinal)
 }
 
 static int64_t add_to_tally(void *state, const Value *arguments, uint64_t ordinal) {
-    if (!key_is_null(arguments[0]))
-        key_log_add(state, value_text(arguments[0]), &(Tally){ordinal, 1});
+    if (key_is_null(arguments[0]))
+        return 0;
+    Tally tally = key_log_next_tally(state, ordinal, 1);
+    key_log_add(state, value_text(arguments[0]), &tally);
     return 0;
 }
 
@@ -24,10 +28,14 @@ static void merge_keys(void *into, const void *from) {
     key_log_merge(into, from);
 }
 
-// Without tallies this is the order of the keys.
+static int by_key(const void *left, const void *right) {
+    return text_compare(((const KeyEntry *)left)->key, ((const KeyEntry *)right)->key);
+}
+
+// The elements of a record beyond the last position lie in the log in their order.
 static int by_appearance(const void *left, const void *right) {
     const KeyEntry *a = left, *b = right;
-    return a->tally.first != b->tally.first ? ORDER_OF(a->tally.first, b->tally.first) : text_compare(a->key, b->key);
+    return tally_compare_firsts(a->tally, b->tally) ?: ORDER_OF(a->key.data, b->key.data);
 }
 
 static int by_frequency(const void *left, const void *right) {
@@ -35,28 +43,64 @@ static int by_frequency(const void *left, const void *right) {
     return a->tally.count != b->tally.count ? ORDER_OF(b->tally.count, a->tally.count) : by_appearance(a, b);
 }
 
-// The caller frees the array.
-static KeyEntry *sorted_entries(KeyLog *log, int (*compare)(const void *, const void *)) {
-    key_log_settle(log);
-    KeyEntry *entries = key_log_entries(log);
-    qsort(entries, log->count, sizeof *entries, compare);
-    return entries;
+static void save_entry(const KeyLog *log, const KeyEntry *entry, Bytes *out) {
+    if (log->has_tallies) {
+        put_unsigned(out, entry->tally.first);
+        put_unsigned(out, entry->tally.count);
+    }
+    put_text(out, entry->key);
 }
 
-static void save_keys(const void *state, Bytes *out) {
-    KeyLog copy = {0};
-    key_log_merge(&copy, state);
-    KeyEntry *entries = sorted_entries(&copy, by_appearance);
-    put_unsigned(out, copy.count);
-    for (size_t i = 0; i < copy.count; i++) {
-        if (copy.has_tallies) {
-            put_unsigned(out, entries[i].tally.first);
-            put_unsigned(out, entries[i].tally.count);
+typedef struct {
+    const KeyLog *whole;
+    Bytes *out;
+    Sorter *sorter; // takes the saved entries of a log that comes in parts
+    uint64_t count;
+} Saving;
+
+// A key that sorts as by_appearance() or by_key() does. Canonical JSON has no NUL.
+static Text saving_order(const KeyLog *log, const KeyEntry *entry, Bytes *order) {
+    uint64_t appearance[] = {__builtin_bswap64(entry->tally.first), __builtin_bswap64(entry->tally.position)};
+    order->size = 0;
+    if (log->has_tallies)
+        bytes_append(order, appearance, sizeof appearance);
+    else
+        bytes_append(order, entry->key.data, entry->key.size);
+    bytes_push(order, '\0');
+    return bytes_text(order);
+}
+
+static void save_part(void *context, const KeyLog *part) {
+    Saving *saving = context;
+    KeyEntry *entries = key_log_entries(part);
+    Bytes order = {0};
+    if (part == saving->whole) {
+        qsort(entries, part->count, sizeof *entries, part->has_tallies ? by_appearance : by_key);
+        put_unsigned(saving->out, part->count);
+        for (size_t i = 0; i < part->count; i++)
+            save_entry(part, &entries[i], saving->out);
+    } else {
+        saving->sorter = saving->sorter ?: sorter_new();
+        saving->count += part->count;
+        for (size_t i = 0; i < part->count; i++) {
+            save_entry(part, &entries[i], sorter_begin(saving->sorter, saving_order(part, &entries[i], &order)));
+            sorter_end(saving->sorter);
         }
-        put_text(out, entries[i].key);
     }
+    bytes_free(&order);
     free(entries);
-    key_log_free(&copy);
+}
+
+// Going through a log changes its form, but not its meaning.
+static void save_keys(const void *state, Bytes *out) {
+    Saving saving = {.whole = state, .out = out};
+    key_log_each_part((KeyLog *)state, save_part, &saving);
+    if (!saving.sorter)
+        return;
+    put_unsigned(out, saving.count);
+    while (sorter_size(saving.sorter) > 0)
+        put_bytes(out, sorter_take(saving.sorter));
+    sorter_free(saving.sorter);
 }
 
 static void load_keys(KeyLog *log, Decoder *in, bool has_tallies) {
@@ -64,8 +108,8 @@ static void load_keys(KeyLog *log, Decoder *in, bool has_tallies) {
     for (size_t left = take_count(in); left > 0 && !in->failed; left--) {
         Tally tally = {0};
         if (has_tallies) {
-            tally.first = take_ordinal(in);
-            tally.count = take_tally(in);
+            uint64_t first = take_ordinal(in);
+            tally = key_log_next_tally(log, first, take_tally(in));
         }
         Value value = take_json(in, &arena);
         in->failed |= key_is_null(value);
@@ -87,6 +131,10 @@ static void release_keys(void *state) {
     key_log_free(state);
 }
 
+static bool evict_keys(void *state, size_t least) {
+    return key_log_evict(state, least);
+}
+
 const Accumulator key_set_accumulator = {
     .name = "key_set",
     .size = sizeof(KeyLog),
@@ -97,6 +145,7 @@ const Accumulator key_set_accumulator = {
     .save = save_keys,
     .load = load_set,
     .release = release_keys,
+    .evict = evict_keys,
 };
 
 const Accumulator tally_accumulator = {
@@ -109,13 +158,18 @@ const Accumulator tally_accumulator = {
     .save = save_keys,
     .load = load_tally,
     .release = release_keys,
+    .evict = evict_keys,
 };
+
+static void count_part(void *count, const KeyLog *part) {
+    *(uint64_t *)count += part->count;
+}
 
 Value finish_count_distinct(void *state, Finishing *finishing) {
     (void)finishing;
-    KeyLog *log = state;
-    key_log_settle(log);
-    return value_of_count(log->count);
+    uint64_t count = 0;
+    key_log_each_part(state, count_part, &count);
+    return value_of_count(count);
 }
 
 static void write_key(Bytes *out, const KeyEntry *entry) {
@@ -140,20 +194,96 @@ static Value array_of(const KeyEntry *entries, size_t count, void (*write)(Bytes
     return value_of_text(VALUE_ARRAY, arena_keep_draft(arena, start));
 }
 
+// Sorts the `wanted` commonest entries to the front. A few are found in one pass, with one comparison for most entries.
+static void sort_commonest(KeyEntry *entries, size_t count, size_t wanted) {
+    enum { FEW = 32 };
+    size_t sorted = wanted <= FEW ? wanted : count;
+    qsort(entries, sorted, sizeof *entries, by_frequency);
+    for (size_t i = sorted; i < count; i++) {
+        size_t at = sorted;
+        while (at > 0 && by_frequency(&entries[i], &entries[at - 1]) < 0)
+            at--;
+        if (at == sorted)
+            continue;
+        memmove(entries + at + 1, entries + at, (sorted - at - 1) * sizeof *entries);
+        entries[at] = entries[i];
+    }
+}
+
+// The entries that a result is made from: all, or only the commonest.
+typedef struct {
+    const KeyLog *whole;
+    size_t most; // SIZE_MAX for all
+    bool is_whole;
+    KeyLog kept; // from the parts so far, unless the only part is the whole log
+} Choice;
+
+static void keep_commonest(KeyLog *kept, const KeyLog *from, size_t most) {
+    KeyEntry *entries = key_log_entries(from);
+    if (most < from->count)
+        sort_commonest(entries, from->count, most);
+    for (size_t i = 0; i < LESSER(most, from->count); i++)
+        key_log_add_new(kept, entries[i].key, &entries[i].tally);
+    free(entries);
+}
+
+static void choose_from_part(void *context, const KeyLog *part) {
+    Choice *choice = context;
+    choice->is_whole = part == choice->whole;
+    if (choice->is_whole)
+        return;
+    keep_commonest(&choice->kept, part, choice->most);
+    if (choice->kept.count / 2 > choice->most) {
+        KeyLog fewer = {0};
+        keep_commonest(&fewer, &choice->kept, choice->most);
+        key_log_free(&choice->kept);
+        choice->kept = fewer;
+    }
+    budget_admit_row(choice->kept.entries.size);
+}
+
+// The caller frees choice->kept.
+static const KeyLog *choose(KeyLog *log, Choice *choice) {
+    choice->whole = log;
+    key_log_each_part(log, choose_from_part, choice);
+    return choice->is_whole ? log : &choice->kept;
+}
+
 Value finish_distinct(void *state, Finishing *finishing) {
-    KeyLog *log = state;
-    KeyEntry *entries = sorted_entries(log, by_appearance);
+    Choice choice = {.most = SIZE_MAX};
+    const KeyLog *log = choose(state, &choice);
+    KeyEntry *entries = key_log_entries(log);
+    qsort(entries, log->count, sizeof *entries, by_appearance);
     Value array = array_of(entries, log->count, write_key, finishing->arena);
     free(entries);
+    key_log_free(&choice.kept);
     return array;
 }
 
-Value finish_top(void *state, Finishing *finishing) {
+static void admit_part(void *context, const KeyLog *part) {
+    uint64_t *size = context;
+    *size += part->entries.size - part->count * sizeof(Tally);
+    budget_admit_row(*size);
+}
+
+// What is on disk may be mostly repeats. Finding out takes a pass over it, so that is done only each time it has
+// doubled.
+void admit_distinct(void *state) {
     KeyLog *log = state;
-    KeyEntry *entries = sorted_entries(log, by_frequency);
-    int64_t wanted;
-    size_t count = decimal_to_integer(finishing->parameter, &wanted) ? LESSER((size_t)wanted, log->count) : log->count;
+    if (log->size_on_disk < budget_share() || log->size_on_disk >> log->admitted_bits == 0)
+        return;
+    key_log_each_part(log, admit_part, &(uint64_t){0});
+    log->admitted_bits = (uint8_t)(64 - __builtin_clzll(log->size_on_disk));
+}
+
+Value finish_top(void *state, Finishing *finishing) {
+    Choice choice = {.most = (size_t)finishing->parameter.coefficient};
+    const KeyLog *log = choose(state, &choice);
+    KeyEntry *entries = key_log_entries(log);
+    size_t count = LESSER(choice.most, log->count);
+    sort_commonest(entries, log->count, count);
     Value array = array_of(entries, count, write_key_and_count, finishing->arena);
     free(entries);
+    key_log_free(&choice.kept);
     return array;
 }

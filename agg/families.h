@@ -21,6 +21,14 @@ Finish finish_variance, finish_stddev;
 extern const Accumulator min_accumulator, max_accumulator, min_by_accumulator, max_by_accumulator;
 Finish finish_extreme, finish_extreme_by;
 
+// leaders.c
+extern const Accumulator least_leaders_accumulator, greatest_leaders_accumulator;
+Finish finish_least_leaders, finish_greatest_leaders;
+
+// buckets.c
+extern const Accumulator buckets_accumulator;
+Finish finish_histogram;
+
 // first_last.c
 extern const Accumulator first_accumulator, last_accumulator;
 Finish finish_pick;
@@ -32,17 +40,21 @@ Finish finish_collect;
 // distinct.c
 extern const Accumulator key_set_accumulator, tally_accumulator;
 Finish finish_count_distinct, finish_distinct, finish_top;
+void admit_distinct(void *state);
 
 // percentile.c
 extern const Accumulator sample_accumulator;
 Finish finish_median, finish_percentile;
+
+// timeline.c, whose accumulator is in timeline.h
+Finish finish_increase, finish_time_avg;
 
 // approx_distinct.c
 extern const Accumulator hyperloglog_accumulator;
 Finish finish_approx_count_distinct;
 
 // approx_percentile.c
-extern const Accumulator histogram_accumulator;
+extern const Accumulator quantile_sketch_accumulator;
 Finish finish_approx_percentile;
 
 static inline uint64_t take_tally(Decoder *in) {

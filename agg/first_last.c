@@ -1,15 +1,15 @@
 // first and last: the value of one record, and which record that was.
 #include "agg/families.h"
-#include "agg/kept.h"
+#include "agg/owned_value.h"
 
 typedef struct {
-    Kept value;
+    OwnedValue value;
     uint64_t position; // the record's ordinal + 1, or 0 before any
 } Pick;
 
 static int64_t add_to_last(void *state, const Value *arguments, uint64_t ordinal) {
     Pick *pick = state;
-    kept_set(&pick->value, arguments[0]);
+    owned_set(&pick->value, arguments[0]);
     pick->position = ordinal + 1;
     return 0;
 }
@@ -20,7 +20,7 @@ static int64_t add_to_first(void *state, const Value *arguments, uint64_t ordina
 }
 
 static void copy_pick(Pick *pick, const Pick *other) {
-    kept_set(&pick->value, kept_peek(&other->value));
+    owned_set(&pick->value, owned_peek(&other->value));
     pick->position = other->position;
 }
 
@@ -44,7 +44,7 @@ static void save_pick(const void *state, Bytes *out) {
     if (!pick->position)
         return;
     put_unsigned(out, pick->position - 1);
-    kept_save(&pick->value, out);
+    owned_save(&pick->value, out);
 }
 
 static void load_pick(void *state, Decoder *in) {
@@ -52,17 +52,18 @@ static void load_pick(void *state, Decoder *in) {
     if (!take_at_most(in, 1))
         return;
     pick->position = take_ordinal(in) + 1;
-    kept_load(&pick->value, in);
+    owned_load(&pick->value, in);
 }
 
 static void release_pick(void *state) {
-    kept_release(&((Pick *)state)->value);
+    owned_release(&((Pick *)state)->value);
 }
 
 const Accumulator first_accumulator = {
     .name = "first",
     .size = sizeof(Pick),
     .arguments = {ARGUMENT_ANY},
+    .picks = true,
     .add = add_to_first,
     .merge = merge_first,
     .save = save_pick,
@@ -74,6 +75,7 @@ const Accumulator last_accumulator = {
     .name = "last",
     .size = sizeof(Pick),
     .arguments = {ARGUMENT_ANY},
+    .picks = true,
     .add = add_to_last,
     .merge = merge_last,
     .save = save_pick,
@@ -82,5 +84,5 @@ const Accumulator last_accumulator = {
 };
 
 Value finish_pick(void *state, Finishing *finishing) {
-    return kept_copy(&((Pick *)state)->value, finishing->arena);
+    return owned_copy(&((Pick *)state)->value, finishing->arena);
 }

@@ -2,15 +2,24 @@
 // to a log, and repeats are removed whenever it has tripled, through a table that lives just for that long and stays
 // in the cache. Each key is hashed about twice, and between times takes one byte more than its text.
 //
+// A log that outgrows the memory goes to disk as it is. To be read, it is split by the hash of its keys.
+//
 // entry = (size: 1 byte | LONG_KEY, size: 8 bytes), key, Tally?
 #include "agg/key_log.h"
 
 #include "agg/families.h"
+#include "base/budget.h"
 #include "base/hash.h"
 
 #include <stdlib.h>
 
 enum { LONG_KEY = 255, LEAST_WORTH_SETTLING = 512, BATCH = 32 };
+
+// What a key takes beside its entry: in the table that settles the log, or afterwards as a KeyEntry.
+enum { WORKING_BYTES = 40 };
+
+// One split makes at most so many parts, by one byte of the hash. Only huge keys could need more splits than these.
+enum { MOST_PARTS = 256, MOST_SPLITS = 4, PART_PIECE_SIZE = 16 << 10 };
 
 // A slot has the offset of an entry, plus 1, under the high bits of its hash.
 typedef struct {
@@ -20,12 +29,26 @@ typedef struct {
 
 #define OFFSET_MASK (((uint64_t)1 << 48) - 1)
 
-static void settle_if_tripled(KeyLog *log) {
-    if (UNLIKELY(log->entries.size > 3 * log->settled_size + LEAST_WORTH_SETTLING))
-        key_log_settle(log);
+static void settle(KeyLog *log);
+
+static bool is_outgrown(const KeyLog *log, size_t more) {
+    return !log->stays && log->count > 1 && budget_is_outgrown(log->entries.size, more + log->count * WORKING_BYTES);
 }
 
-void key_log_add(KeyLog *log, Text key, const Tally *tally) {
+// Once it is settled, the log must have room to triple again.
+static void settle_or_evict(KeyLog *log) {
+    if (is_outgrown(log, 3 * log->entries.size))
+        key_log_evict(log, 0);
+    else
+        settle(log);
+}
+
+static inline void settle_if_tripled(KeyLog *log) {
+    if (UNLIKELY(log->entries.size > 3 * log->settled_size + LEAST_WORTH_SETTLING))
+        settle_or_evict(log);
+}
+
+static inline void append_entry(KeyLog *log, Text key, const Tally *tally) {
     Bytes *entries = &log->entries;
     bytes_push(entries, (char)LESSER(key.size, LONG_KEY));
     if (UNLIKELY(key.size >= LONG_KEY))
@@ -36,18 +59,23 @@ void key_log_add(KeyLog *log, Text key, const Tally *tally) {
         log->has_tallies = true;
     }
     log->count++;
+}
+
+void key_log_add(KeyLog *log, Text key, const Tally *tally) {
+    append_entry(log, key, tally);
     settle_if_tripled(log);
 }
 
-void key_log_merge(KeyLog *log, const KeyLog *other) {
-    if (other->count == 0)
-        return;
-    if (log->count == 0)
-        log->settled_size = other->settled_size;
-    bytes_append(&log->entries, other->entries.data, other->entries.size);
-    log->count += other->count;
-    log->has_tallies = other->has_tallies;
-    settle_if_tripled(log);
+Tally key_log_next_tally(KeyLog *log, uint64_t first, uint64_t count) {
+    bool same_record = (log->count > 0 || !pile_is_empty(&log->on_disk)) && log->latest_first == first;
+    log->latest_position = same_record ? (uint16_t)LESSER(log->latest_position + 1, UINT16_MAX) : 0;
+    log->latest_first = first;
+    return (Tally){first, count, log->latest_position};
+}
+
+void key_log_add_new(KeyLog *log, Text key, const Tally *tally) {
+    append_entry(log, key, tally);
+    log->settled_size = log->entries.size;
 }
 
 static Text key_at(const char *entry) {
@@ -72,7 +100,9 @@ static const char *entry_after(const KeyLog *log, Text key) {
 static void absorb_tally(KeyLog *log, size_t offset, Tally other) {
     Text key = key_at(log->entries.data + offset);
     Tally tally = tally_after(key);
-    tally = (Tally){LESSER(tally.first, other.first), add_tallies(tally.count, other.count)};
+    uint64_t count = add_tallies(tally.count, other.count);
+    tally = tally_compare_firsts(other, tally) < 0 ? other : tally;
+    tally.count = count;
     memcpy((char *)key.data + key.size, &tally, sizeof tally);
 }
 
@@ -105,7 +135,7 @@ static void settle_entry(KeyLog *log, SlotArray table, const char *entry, uint64
 }
 
 // Entries are hashed a batch ahead, so that the slots of a table too large for the cache are fetched side by side.
-void key_log_settle(KeyLog *log) {
+static void settle(KeyLog *log) {
     if (log->settled_size == log->entries.size)
         return;
     size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count));
@@ -142,4 +172,91 @@ KeyEntry *key_log_entries(const KeyLog *log) {
 
 void key_log_free(KeyLog *log) {
     bytes_free(&log->entries);
+    pile_free(&log->on_disk);
+}
+
+// On disk
+
+bool key_log_evict(KeyLog *log, size_t least) {
+    if (log->entries.capacity >= least && log->entries.data) {
+        const char *start = log->entries.data, *end = start + log->entries.size;
+        for (const char *next = start; next < end; start = next) {
+            while (next < end && next - start < PIECE_SIZE)
+                next = entry_after(log, key_at(next));
+            pile_add(&log->on_disk, (Text){start, (size_t)(next - start)});
+        }
+        log->size_on_disk += log->entries.size;
+        bytes_free(&log->entries);
+        log->count = log->settled_size = 0;
+    }
+    return !pile_is_empty(&log->on_disk);
+}
+
+static void append_piece(void *context, Text piece) {
+    KeyLog *log = context;
+    bytes_append(&log->entries, piece.data, piece.size);
+    for (const char *next = piece.data; next < piece.data + piece.size; next = entry_after(log, key_at(next)))
+        log->count++;
+    if (log->entries.size > budget_share() / 2)
+        settle_if_tripled(log);
+}
+
+void key_log_merge(KeyLog *log, const KeyLog *other) {
+    log->has_tallies |= other->has_tallies;
+    pile_read(&other->on_disk, append_piece, log);
+    if (other->count == 0)
+        return;
+    if (log->count == 0)
+        log->settled_size = other->settled_size;
+    bytes_append(&log->entries, other->entries.data, other->entries.size);
+    log->count += other->count;
+    settle_if_tripled(log);
+}
+
+typedef struct {
+    const KeyLog *log;
+    unsigned shift; // of the hash, to the byte that chooses the part
+    size_t count;
+    KeyLog parts[MOST_PARTS];
+} Split;
+
+static void split_piece(void *context, Text piece) {
+    Split *split = context;
+    for (const char *entry = piece.data, *next; entry < piece.data + piece.size; entry = next) {
+        Text key = key_at(entry);
+        KeyLog *part = &split->parts[(uint8_t)(hash_for_table(key) >> split->shift) * split->count / MOST_PARTS];
+        next = entry_after(split->log, key);
+        bytes_append(&part->entries, entry, (size_t)(next - entry));
+        if (part->entries.size >= PART_PIECE_SIZE) {
+            pile_add(&part->on_disk, bytes_text(&part->entries));
+            part->entries.size = 0;
+        }
+    }
+}
+
+static void visit_parts(KeyLog *log, unsigned splits, PartVisitor *visit, void *context) {
+    if (LIKELY(pile_is_empty(&log->on_disk) && !is_outgrown(log, 0))) {
+        settle(log);
+        visit(context, log);
+        return;
+    }
+    key_log_evict(log, 0);
+    Split *split = allocate_zeroed(1, sizeof *split);
+    split->log = log;
+    split->shift = 56 - 8 * splits;
+    split->count = LESSER(log->size_on_disk / (budget_share() / 16) + 1, MOST_PARTS);
+    pile_read(&log->on_disk, split_piece, split);
+    for (KeyLog *waiting = split->parts; waiting < split->parts + split->count; waiting++) {
+        KeyLog part = {.has_tallies = log->has_tallies, .stays = split->count == 1 || splits + 1 == MOST_SPLITS};
+        pile_read(&waiting->on_disk, append_piece, &part);
+        append_piece(&part, bytes_text(&waiting->entries));
+        key_log_free(waiting);
+        visit_parts(&part, splits + 1, visit, context);
+        key_log_free(&part);
+    }
+    free(split);
+}
+
+void key_log_each_part(KeyLog *log, PartVisitor *visit, void *context) {
+    visit_parts(log, 0, visit, context);
 }

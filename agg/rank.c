@@ -2,14 +2,15 @@
 #include "agg/rank.h"
 
 #include "base/hash.h"
-#include "base/wide.h"
+#include "number/wide.h"
 
 Rank rank_of_percent(Decimal percent, uint64_t count) {
+    percent = decimal_as_written(percent);
     percent.exponent -= 2;
     Decimal position = decimal_multiply(percent, decimal_of((int64_t)count - 1));
     Coefficient below;
     decimal_scaled(position, 0, &below);
-    return (Rank){(uint64_t)below, decimal_subtract(position, (Decimal){below, 0})};
+    return (Rank){(uint64_t)below, decimal_subtract(position, decimal_from(below, 0))};
 }
 
 Decimal rank_interpolate(Rank rank, Decimal below, Decimal above) {
@@ -18,7 +19,7 @@ Decimal rank_interpolate(Rank rank, Decimal below, Decimal above) {
     wide_add(&result, &end);
     wide_multiply(&result, &fraction);
     wide_add(&result, &start);
-    return wide_round(&result, DECIMAL_DIGITS);
+    return decimal_derived(decimal_derived(wide_round(&result, DECIMAL_DIGITS), below), above);
 }
 
 // Moves the items under `limit` to the front and counts them. It swaps every item rather than branch on a comparison
@@ -39,9 +40,13 @@ typedef struct {
     size_t start, end;
 } Split;
 
+size_t random_place(const void *items, size_t count) {
+    uintptr_t range[] = {(uintptr_t)items, count};
+    return hash_for_table((Text){(const char *)range, sizeof range}) % count;
+}
+
 static Split split(int64_t *items, size_t count) {
-    uintptr_t place[] = {(uintptr_t)items, count};
-    int64_t pivot = items[hash_for_table((Text){(const char *)place, sizeof place}) % count];
+    int64_t pivot = items[random_place(items, count)];
     size_t less = partition(items, count, pivot);
     // Only a pivot that is the least makes no progress, and then all its equals are in place.
     return (Split){less, less ? less : partition(items, count, pivot + 1)};

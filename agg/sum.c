@@ -8,7 +8,8 @@ typedef struct {
 
 __attribute__((noinline)) static int64_t add_any_to_sum(Decimal *sum, const Value *number) {
     if (!value_is_null(*number))
-        *sum = sum->coefficient ? decimal_add(*sum, value_decimal(*number)) : value_decimal(*number);
+        *sum = sum->coefficient ? decimal_add(*sum, value_decimal(*number))
+                                : decimal_derived(value_decimal(*number), *sum);
     return 0;
 }
 

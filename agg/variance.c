@@ -1,7 +1,7 @@
 // variance and stddev, from the sums of x and x^2. In floating point that formula loses everything to a large mean;
 // here the sums are exact to 180 digits, so nothing is lost, order does not matter, and the result is rounded once.
 #include "agg/families.h"
-#include "base/wide.h"
+#include "number/wide.h"
 
 #include <stdlib.h>
 

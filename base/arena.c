@@ -75,3 +75,13 @@ void arena_free(Arena *arena) {
     bytes_free(&arena->draft);
     *arena = (Arena){0};
 }
+
+const char *kept_format(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    const char *kept = arena_copy(arena, text_of(text)).data;
+    free(text);
+    return kept;
+}

@@ -13,6 +13,21 @@ int text_compare(Text a, Text b) {
     return order ? ORDER_OF(order, 0) : ORDER_OF(a.size, b.size);
 }
 
+// The fixed length of the inner loop lets the compiler turn it into vector instructions.
+size_t text_count(Text text, char byte) {
+    enum { STEP = 128 };
+    size_t count = 0, at = 0;
+    for (; text.size - at >= STEP; at += STEP) {
+        unsigned char in_step = 0;
+        for (size_t i = 0; i < STEP; i++)
+            in_step += text.data[at + i] == byte;
+        count += in_step;
+    }
+    for (; at < text.size; at++)
+        count += text.data[at] == byte;
+    return count;
+}
+
 void bytes_grow(Bytes *bytes, size_t more) {
     if (more > SIZE_MAX / 4 - bytes->size)
         out_of_memory();

@@ -16,6 +16,10 @@ typedef struct {
     size_t size, capacity;
 } Bytes;
 
+// An initialiser from a string literal, which may hold NUL.
+#define LITERAL_TEXT(literal)                                                                                          \
+    { literal, sizeof(literal) - 1 }
+
 static inline Text text_of(const char *string) {
     return (Text){string, strlen(string)};
 }
@@ -24,8 +28,15 @@ static inline bool text_equal(Text a, Text b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool text_starts_with(Text text, Text start) {
+    return text.size >= start.size && text_equal((Text){text.data, start.size}, start);
+}
+
 // Byte order, which for UTF-8 is code point order.
 int text_compare(Text a, Text b);
+
+// How often the byte occurs.
+size_t text_count(Text text, char byte);
 
 void bytes_grow(Bytes *bytes, size_t more);
 

@@ -27,6 +27,10 @@ Moment clock_read(Clock *clock) {
     return (Moment){steady + clock->skew, steady};
 }
 
+Instant clock_thread_time(void) {
+    return read_microseconds(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int poll_timeout(Instant duration) {
     return (int)((LESSER(GREATER(duration, 0), DAY) + MILLISECOND - 1) / MILLISECOND);
 }

@@ -16,5 +16,8 @@ Moment clock_read(Clock *clock);
 // Safe in a signal handler.
 Instant clock_monotonic(void);
 
+// The processor time that the calling thread has used.
+Instant clock_thread_time(void);
+
 // Milliseconds for poll(), rounded up. A very long wait is cut short.
 int poll_timeout(Instant duration);

@@ -1,8 +1,39 @@
 #include "base/codec.h"
 
+#include <sys/mman.h>
+
 typedef unsigned __int128 Unsigned128;
 
+enum { MOST_RESIDENT = 1 << 20 }; // a multiple of any page size
+
+static _Thread_local Outlet outlet;
+
+void codec_set_outlet(Outlet new_outlet) {
+    outlet = new_outlet;
+}
+
+bool codec_has_outlet(const Bytes *out) {
+    return out == outlet.out;
+}
+
+static inline void drain_if_full(Bytes *out) {
+    if (UNLIKELY(out->size >= MOST_RESIDENT && codec_has_outlet(out))) {
+        outlet.drain(outlet.context, bytes_text(out));
+        out->size = 0;
+    }
+}
+
+// A text that still points into those pages only has them read again.
+static inline void let_go_of_passed_pages(Decoder *in) {
+    if (LIKELY(!in->resident_from || in->next - in->resident_from < MOST_RESIDENT))
+        return;
+    size_t passed = (size_t)(in->next - in->resident_from) / MOST_RESIDENT * MOST_RESIDENT;
+    madvise((void *)in->resident_from, passed, MADV_DONTNEED);
+    in->resident_from += passed;
+}
+
 static void put_varint(Bytes *out, Unsigned128 number) {
+    drain_if_full(out);
     char *start = bytes_reserve(out, 19), *p = start;
     for (; number >= 0x80; number >>= 7)
         *p++ = (char)(number | 0x80);
@@ -11,6 +42,7 @@ static void put_varint(Bytes *out, Unsigned128 number) {
 }
 
 static Unsigned128 take_varint(Decoder *in) {
+    let_go_of_passed_pages(in);
     Unsigned128 number = 0;
     for (int shift = 0; !in->failed && in->next < in->end && shift < 128; shift += 7) {
         unsigned char byte = (unsigned char)*in->next++;
@@ -36,6 +68,11 @@ void put_text(Bytes *out, Text text) {
     bytes_append(out, text.data, text.size);
 }
 
+void put_bytes(Bytes *out, Text encoded) {
+    drain_if_full(out);
+    bytes_append(out, encoded.data, encoded.size);
+}
+
 uint64_t take_at_most(Decoder *in, uint64_t most) {
     Unsigned128 number = take_varint(in);
     in->failed |= number > most;
@@ -57,10 +94,14 @@ size_t take_count(Decoder *in) {
     return in->failed ? 0 : count;
 }
 
-Text take_text(Decoder *in) {
-    size_t size = take_count(in);
+Text take_raw(Decoder *in, size_t size) {
+    let_go_of_passed_pages(in);
     in->next += size;
     return (Text){in->next - size, size};
+}
+
+Text take_text(Decoder *in) {
+    return take_raw(in, take_count(in));
 }
 
 uint64_t take_ordinal(Decoder *in) {

@@ -12,20 +12,38 @@
 void put_unsigned(Bytes *out, uint64_t number);
 void put_signed(Bytes *out, __int128 number);
 void put_text(Bytes *out, Text text);
+void put_bytes(Bytes *out, Text encoded); // what the three above have written elsewhere
+
+// Keeps one encoding small, however long it gets: between any two values, its bytes so far may be handed to `drain` and
+// taken out. It holds for this thread, until it is called with an `out` of NULL.
+typedef struct {
+    Bytes *out;
+    void (*drain)(void *context, Text bytes);
+    void *context;
+} Outlet;
+
+void codec_set_outlet(Outlet outlet);
+bool codec_has_outlet(const Bytes *out);
 
 // After a failure every take_ gives zero or an empty text, so a loader needs to check `failed` only before it acts on
 // what it took. A loader sets `failed` itself when a value makes no sense.
 typedef struct {
     const char *next, *end;
     bool failed;
+    int format; // of the file or line that the bytes came from; docs/formats.md says what each one has
     // Record ordinals count from the start of the run that saved them: these move them into the run that loads them.
     uint64_t ordinal_base, ordinal_limit;
+    // If the bytes are a mapped file, a page boundary in it. The pages after that are let go as they are passed.
+    const char *resident_from;
     bool renumber; // give out ordinal_base, ordinal_base + 1, ... whatever was saved
 } Decoder;
 
 uint64_t take_unsigned(Decoder *in);
 __int128 take_signed(Decoder *in);
 Text take_text(Decoder *in); // borrows from the input
+
+// So many bytes, which must be there.
+Text take_raw(Decoder *in, size_t size);
 
 // Fails if the number is greater than `most`.
 uint64_t take_at_most(Decoder *in, uint64_t most);

@@ -17,10 +17,18 @@ typedef __int128 Instant __attribute__((aligned(8)));
 #define NEVER ((Instant)1 << 100)
 #define LONG_AGO (-NEVER)
 
+// No calendar holds a time further from 1970 than this, so saved bytes that name one are damaged.
+#define FURTHEST_INSTANT (DAY * 366 * 20000)
+
 // [start, end)
 typedef struct {
     Instant start, end;
 } Span;
+
+// The least span that covers both.
+static inline Span span_union(Span a, Span b) {
+    return (Span){a.start < b.start ? a.start : b.start, a.end > b.end ? a.end : b.end};
+}
 
 // One reading of both clocks. `steady` is the monotonic clock, set to agree with `wall` when aggr started.
 typedef struct {

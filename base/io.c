@@ -1,8 +1,12 @@
 #include "base/io.h"
 
+#include "base/bytes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +45,17 @@ bool write_lines(int fd, const char *lines, size_t size) {
     return false;
 }
 
+bool write_at(int fd, const void *data, size_t size, off_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, (const char *)data + done, size - done, offset + (off_t)done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
 ssize_t read_at(int fd, void *data, size_t size, off_t offset) {
     size_t done = 0;
     while (done < size) {
@@ -55,8 +70,24 @@ ssize_t read_at(int fd, void *data, size_t size, off_t offset) {
     return (ssize_t)done;
 }
 
+ssize_t read_available(int fd, void *data, size_t size) {
+    errno = EAGAIN;
+    ssize_t got = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0 ? read(fd, data, size) : -1;
+    if (got < 0 && errno == EINTR)
+        errno = EAGAIN;
+    return got;
+}
+
+static bool close_on_exec(const int ends[2]) {
+    return fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+}
+
+bool open_socket_pair(int ends[2]) {
+    return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && close_on_exec(ends);
+}
+
 bool open_pipe(int ends[2]) {
-    return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+    return pipe(ends) == 0 && close_on_exec(ends);
 }
 
 void set_nonblocking(int fd) {
@@ -108,4 +139,13 @@ int open_to_append(const char *path) {
 bool make_durable(int fd) {
     struct stat status;
     return fstat(fd, &status) == 0 && (!S_ISREG(status.st_mode) || fsync(fd) == 0);
+}
+
+bool sync_and_close(int fd, bool written) {
+    bool synced = written && fsync(fd) == 0;
+    int error = errno;
+    bool closed = fd >= 0 && close(fd) == 0;
+    if (!synced)
+        errno = error;
+    return synced && closed;
 }

@@ -1,4 +1,4 @@
-// Reads and writes that carry on through short counts, interruptions and non-blocking descriptors.
+// Files and descriptors. Reads and writes carry on through short counts, interruptions and non-blocking descriptors.
 #pragma once
 
 #include <stdbool.h>
@@ -11,11 +11,18 @@ bool write_all(int fd, const void *data, size_t size);
 // The same, but a failure takes half a line back out of a regular file, so that a full disk leaves only whole ones.
 bool write_lines(int fd, const char *lines, size_t size);
 
+// False on failure, with errno set.
+bool write_at(int fd, const void *data, size_t size, off_t offset);
+
 // Reads `size` bytes at `offset`, or fewer where the file ends. -1 on failure, with errno set.
 ssize_t read_at(int fd, void *data, size_t size, off_t offset);
 
-// A pipe whose ends are closed on exec. False on failure, with errno set.
+// Reads what a stream has, without waiting. -1 on failure with errno set, which is EAGAIN if it is empty for now.
+ssize_t read_available(int fd, void *data, size_t size);
+
+// The ends of each are closed on exec. False on failure, with errno set.
 bool open_pipe(int ends[2]);
+bool open_socket_pair(int ends[2]);
 
 void set_nonblocking(int fd);
 
@@ -32,3 +39,25 @@ int open_to_append(const char *path);
 
 // fsync, for what can be synced: a pipe or a terminal needs none. False on failure, with errno set.
 bool make_durable(int fd);
+
+// Ends the writing of a new file, whose `fd` may be -1. False, with errno set, if it was not `written` or this fails.
+bool sync_and_close(int fd, bool written);
+
+// Makes the name of a new or renamed file durable. False on failure, with errno set.
+bool sync_folder_of(const char *path);
+
+// The caller frees it.
+char *folder_of(const char *path);
+
+// The name that a symbolic link leads to, whether or not a file has it, or else the path itself. The caller frees it.
+char *follow_links(const char *path);
+
+// Whether two paths name one regular file, or would once it is made.
+bool name_same_file(const char *a, const char *b);
+
+// TMPDIR, or /tmp.
+const char *scratch_folder(void);
+
+// A file there that only the user can read, and that has no name, so that it vanishes however aggr ends. -1 on
+// failure, with errno set.
+int open_scratch_file(void);

@@ -1,15 +1,15 @@
 #include "base/memory.h"
 
-#include "base/report.h"
+#include "base/message.h"
 
-#include <stdint.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 void out_of_memory(void) {
-    fatal("out of memory; bound what is held with --max-groups, --max-buffer, --max-bytes or --lateness");
+    fatal("out of memory; bound what is held with --memory, --max-groups, --max-buffer, --max-bytes or --lateness");
 }
 
 static void *checked(void *memory) {
@@ -18,11 +18,30 @@ static void *checked(void *memory) {
     return memory;
 }
 
+// Each thread adds to the shared count only now and then, so that threads do not contend for it.
+enum { COUNTED_AT_ONCE = 2 << 10 };
+static _Atomic uint64_t allocated;
+static _Thread_local size_t uncounted;
+
+static void count_allocation(size_t size) {
+    uncounted += size;
+    if (uncounted < COUNTED_AT_ONCE)
+        return;
+    atomic_fetch_add_explicit(&allocated, uncounted, memory_order_relaxed);
+    uncounted = 0;
+}
+
+uint64_t allocated_so_far(void) {
+    return atomic_load_explicit(&allocated, memory_order_relaxed);
+}
+
 void *allocate(size_t size) {
+    count_allocation(size);
     return checked(malloc(GREATER(size, 1)));
 }
 
 void *allocate_zeroed(size_t count, size_t size) {
+    count_allocation(count * size);
     return checked(calloc(GREATER(count, 1), GREATER(size, 1)));
 }
 
@@ -30,6 +49,7 @@ void *reallocate(void *memory, size_t count, size_t size) {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         out_of_memory();
+    count_allocation(total);
     return checked(realloc(memory, GREATER(total, 1)));
 }
 

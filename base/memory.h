@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Vector loads may run this far past the end of a text. Bytes and Arena always own that much more than they give out.
 #define TEXT_PADDING 64
@@ -13,6 +14,7 @@
 // -1, 0 or 1, as qsort wants it.
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 _Noreturn void out_of_memory(void);
@@ -20,6 +22,9 @@ _Noreturn void out_of_memory(void);
 __attribute__((returns_nonnull)) void *allocate(size_t size);
 __attribute__((returns_nonnull)) void *allocate_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
+
+// The bytes that all threads have asked these three for, whether freed since or not. It may lag a little.
+uint64_t allocated_so_far(void);
 
 // Asks for huge pages under a block of several megabytes that is used at random, before it is touched. With a million
 // groups, page faults and address translation otherwise take a sixth of the time. Returns `memory`.
@@ -36,6 +41,9 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(co
         __typeof__(Type) *items;                                                                                       \
         size_t count, capacity;                                                                                        \
     }
+
+// Just past the last element. An empty list has no items, and nothing may be added to a null pointer, not even 0.
+#define LIST_END(list) ((list).count > 0 ? (list).items + (list).count : (list).items)
 
 // Appends an element, which must not be computed from the list itself.
 #define LIST_ADD(list, ...)                                                                                            \

@@ -2,10 +2,11 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/report.h"
+#include "base/message.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -16,6 +17,15 @@ static atomic_llong ending_since;
 static atomic_bool flush_asked;
 static _Atomic pid_t child_groups[CHILD_KINDS];
 static int wake_pipe[2] = {-1, -1}, ending_pipe[2] = {-1, -1};
+
+static struct {
+    void (*say)(void *context);
+    void *context;
+    pthread_t thread;
+    int pipe[2];
+    atomic_bool wanted;
+    atomic_int signal_number; // the second ending signal, once it has come
+} last_words;
 
 static void knock(int fd) {
     int saved_errno = errno;
@@ -36,8 +46,10 @@ static void on_ending_signal(int signal_number) {
         ending_signal = signal_number;
         knock(ending_pipe[1]);
         knock(wake_pipe[1]);
-    } else if (now - since >= SECOND) {
-        signals_die_by(signal_number);
+    } else if (now - since >= SECOND && atomic_compare_exchange_strong(&ending_since, &since, now)) {
+        if (atomic_exchange(&last_words.signal_number, signal_number) || !last_words.wanted)
+            signals_die_by(signal_number);
+        knock(last_words.pipe[1]);
     }
 }
 
@@ -93,6 +105,33 @@ void signals_sleep(Instant duration) {
     Instant until = clock_monotonic() + duration;
     for (Instant left = duration; left > 0 && !ending_signal; left = until - clock_monotonic())
         poll(&(struct pollfd){.fd = ending_pipe[0], .events = POLLIN}, 1, poll_timeout(left));
+}
+
+static void *await_second_signal(void *unused) {
+    char knocked;
+    while (read(last_words.pipe[0], &knocked, 1) < 0 && errno == EINTR) {
+    }
+    if (!last_words.signal_number)
+        return unused;
+    last_words.say(last_words.context);
+    signals_die_by(last_words.signal_number);
+}
+
+// The pipe is never closed, since a handler may be about to knock on it.
+void signals_set_last_words(void (*say)(void *context), void *context) {
+    if (!say) {
+        last_words.wanted = false;
+        knock(last_words.pipe[1]);
+        pthread_join(last_words.thread, NULL);
+        return;
+    }
+    last_words.say = say;
+    last_words.context = context;
+    int error =
+        open_pipe(last_words.pipe) ? pthread_create(&last_words.thread, NULL, await_second_signal, NULL) : errno;
+    if (error)
+        fatal("cannot start a thread to wait for signals: %s", strerror(error));
+    last_words.wanted = true;
 }
 
 void signals_watch_child(ChildKind slot, pid_t group) {

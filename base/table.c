@@ -1,7 +1,7 @@
 // Open addressing with linear probing. Removal shifts later slots back, so a stream leaves no tombstones.
 #include "base/table.h"
 
-#include "base/report.h"
+#include "base/message.h"
 
 #include <stdlib.h>
 

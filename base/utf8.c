@@ -1,6 +1,8 @@
 #include "base/utf8.h"
 
-#include <wchar.h>
+#include "base/ascii.h"
+
+#include <utf8proc.h>
 
 uint32_t utf8_next(const char **cursor, const char *end) {
     unsigned lead = (unsigned char)*(*cursor)++;
@@ -47,7 +49,28 @@ bool utf8_is_control(uint32_t code_point) {
            (code_point >= 0x2028 && code_point <= 0x202E) || (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
+bool utf8_is_blank(uint32_t code_point) {
+    if (code_point < 0x80)
+        return is_ascii_space((char)code_point);
+    utf8proc_category_t category = utf8proc_category((utf8proc_int32_t)code_point);
+    return (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP) || code_point == 0x85 ||
+           code_point == 0xFEFF;
+}
+
 int utf8_width(uint32_t code_point) {
-    int width = wcwidth((wchar_t)code_point);
-    return width < 0 ? 1 : width;
+    return code_point < 0x80 ? 1 : utf8proc_charwidth((utf8proc_int32_t)code_point);
+}
+
+uint32_t utf8_lowercase(uint32_t code_point) {
+    if (code_point < 0x80)
+        return is_ascii_letter((char)code_point) ? code_point | 0x20 : code_point;
+    return (uint32_t)utf8proc_tolower((utf8proc_int32_t)code_point);
+}
+
+uint32_t utf8_uppercase(uint32_t code_point) {
+    // Unicode gives the sharp s no capital of one character, but some releases of utf8proc do.
+    enum { SHARP_S = 0xDF };
+    if (code_point < 0x80)
+        return is_ascii_letter((char)code_point) ? code_point & ~0x20U : code_point;
+    return code_point == SHARP_S ? code_point : (uint32_t)utf8proc_toupper((utf8proc_int32_t)code_point);
 }

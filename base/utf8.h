@@ -20,5 +20,12 @@ bool utf8_valid(const char *text, size_t size);
 // Whether a terminal would act on the character: C0 and C1 controls, DEL, and the marks that reorder or break a line.
 bool utf8_is_control(uint32_t code_point);
 
-// The columns that a terminal gives the character. One that is newer than the C library's tables counts as 1.
+// White space of any script, also the kinds that do not break a line, and the byte order mark.
+bool utf8_is_blank(uint32_t code_point);
+
+// The columns that a terminal gives the character. One that is newer than utf8proc's tables counts as 1.
 int utf8_width(uint32_t code_point);
+
+// One character for one, the same in every language.
+uint32_t utf8_lowercase(uint32_t code_point);
+uint32_t utf8_uppercase(uint32_t code_point);

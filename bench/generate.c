@@ -279,14 +279,63 @@ static void put_visit(Source *source) {
     put("}\n");
 }
 
+// A table for that many orders, with each cart that they can have.
+static void put_cart(Source *source) {
+    if (source->number > source->records * 5 / 8)
+        return;
+    put_integer("{\"cart\":\"c", source->number * 37);
+    put_word(source, "\",\"channel\":\"");
+    put_money(source, "\",\"fee\":");
+    put("}\n");
+}
+
+// Versions vary, so that most user agents are rare.
+static void put_user_agent(Source *source, const char *before) {
+    uint64_t kind = between(source, 0, 9);
+    if (kind == 0) {
+        put_choice(source, before, CHOICES("curl/8.", "python-requests/2.", "Go-http-client/1.", "okhttp/4."));
+        put_integer("", between(source, 0, 32));
+        return;
+    }
+    put_choice(source, before,
+               CHOICES("Mozilla/5.0 (Windows NT 10.0; Win64; x64", "Mozilla/5.0 (X11; Linux x86_64",
+                       "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7", "Mozilla/5.0 (Linux; Android 14; Pixel 8"));
+    if (kind < 3) {
+        put_integer("; rv:109.0) Gecko/20100101 Firefox/", between(source, 100, 130));
+        put(".0");
+        return;
+    }
+    put_integer(kind < 5 ? ") AppleWebKit/605.1.15 (KHTML, like Gecko) Version/"
+                         : ") AppleWebKit/537.36 (KHTML, like Gecko) Chrome/",
+                kind < 5 ? between(source, 14, 18) : between(source, 100, 130));
+    put_integer(".0.", between(source, 4000, 6800));
+    put_integer(".", between(source, 0, 200));
+    put(" Safari/537.36");
+}
+
+static void put_request(Source *source) {
+    put_time(source, "{\"ts\":\"");
+    put_word(source, "\",\"path\":\"/");
+    put_integer("/", skewed(source, 24));
+    put_choice(source, "\",\"status\":", CHOICES("200", "200", "200", "304", "404", "500"));
+    put_integer(",\"bytes\":", skewed(source, 21));
+    put_user_agent(source, ",\"agent\":\"");
+    put("\"}\n");
+}
+
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*put_record)(Source *);
         uint64_t milliseconds_apart; // on average
     } KINDS[] = {
-        {"orders", put_order, 100},    {"shuffled", put_shuffled_order, 100}, {"logs", put_log, 10},
-        {"wide", put_wide_event, 500}, {"visits", put_visit, 15768}, // two million make a year
+        {"carts", put_cart, 0},
+        {"orders", put_order, 100},
+        {"shuffled", put_shuffled_order, 100},
+        {"logs", put_log, 10},
+        {"wide", put_wide_event, 500},
+        {"visits", put_visit, 15768}, // two million make a year
+        {"requests", put_request, 10},
     };
 
     for (size_t i = 0; count == 3 && i < COUNT_OF(KINDS); i++) {
@@ -301,5 +350,5 @@ int main(int count, char **arguments) {
             err(2, "standard output");
         return 0;
     }
-    errx(2, "usage: generate orders|shuffled|logs|wide|visits RECORDS");
+    errx(2, "usage: generate orders|carts|shuffled|logs|wide|visits|requests RECORDS");
 }

@@ -25,25 +25,42 @@ scaled() {
     calculate %.0f "$1 * $SCALE + 0.4999"
 }
 
-# input KIND RECORDS [NAME]: provides NAME.ndjson, by default KIND.ndjson. It is kept until the generator changes.
-input() {
-    local file
-    file=$tools/data/$1-$(scaled "$2").ndjson
-    if [[ ! $file -nt $tools/generate ]]; then
-        echo "bench: generating ${file##*/}" >&2
+# provide NAME KEPT_AS COMMAND...: NAME is the file or folder that the command makes as ./made. That is kept for later
+# runs, until one of the tools that make input changes.
+provide() {
+    local kept=$tools/data/$2
+    if [[ ! $kept -nt $tools/generate || ! $kept -nt $tools/wrap ]]; then
+        echo "bench: generating $2" >&2
         mkdir -p "$tools/data"
-        "$tools/generate" "$1" "$(scaled "$2")" >"$file.new"
-        mv "$file.new" "$file"
+        "${@:3}"
+        rm -rf "$kept"
+        mv made "$kept"
     fi
-    ln -sf "$file" "${3:-$1}.ndjson"
+    ln -sfn "$kept" "$1"
+}
+
+# generate KIND RECORDS FILTER...
+generate() {
+    "$tools/generate" "$1" "$(scaled "$2")" | "${@:3}" >made
+}
+
+# input KIND RECORDS [NAME]: provides NAME.ndjson, by default KIND.ndjson.
+input() {
+    provide "${3:-$1}.ndjson" "$1-$(scaled "$2").ndjson" generate "$1" "$2" cat
+}
+
+# input_through NAME KIND RECORDS FILTER...: provides NAME, which is such records as the filter passes them on.
+input_through() {
+    provide "$1" "$(scaled "$3")-$1" generate "${@:2}"
 }
 
 count_lines() {
     echo $(($(wc -l <"$1")))
 }
 
+# count_bytes FILE...
 count_bytes() {
-    echo $(($(wc -c <"$1")))
+    echo $(($(cat "$@" | wc -c)))
 }
 
 megabytes() {
@@ -150,7 +167,7 @@ remark() {
     printf '\n%s\n' "$*"
 }
 
-# duel TITLE FILE: races aggr and DuckDB, entered in that order, for a row of their table and two bars of the chart.
+# duel TITLE FILE...: races aggr and DuckDB, entered in that order, for a row of their table and two bars of the chart.
 duel() {
     local duckdb_seconds=- lead=- duckdb_megabytes=-
     race
@@ -164,7 +181,7 @@ duel() {
         duckdb_megabytes=$(megabytes "${peak[1]}")
         printf '%s\t%s\t%s\n' "$1" "${best[0]}" "${best[1]}" >>duels
     fi
-    table_row "$1" "$(megabytes "$(count_bytes "$2")")" "$(count_lines out.0)" "$(seconds "${best[0]}")" \
+    table_row "$1" "$(megabytes "$(count_bytes "${@:2}")")" "$(count_lines out.0)" "$(seconds "${best[0]}")" \
         "$duckdb_seconds" "$lead" "$(megabytes "${peak[0]}")" "$duckdb_megabytes"
 }
 

@@ -1,6 +1,7 @@
 // The command line, through getopt_long.
 #include "base/io.h"
-#include "base/report.h"
+#include "base/message.h"
+#include "base/suggestion.h"
 #include "cli/help.h"
 #include "cli/settings.h"
 
@@ -38,19 +39,46 @@ static OptionId option_of_code(int code) {
     return NO_OPTION;
 }
 
+// The option of aggr that does what this one does in jq or Miller, or a clause of this name in SQL. Otherwise NULL.
+static const char *translate_option(Text typed) {
+    static const struct {
+        const char *foreign, *own;
+    } TRANSLATIONS[] = {
+        {"select", "output"},  {"filter", "where"},    {"order-by", "sort"},  {"sort-by", "sort"},
+        {"top", "limit"},      {"head", "limit"},      {"unnest", "each"},    {"partition-by", "group-by"},
+        {"timezone", "tz"},    {"time-zone", "tz"},    {"from-file", "job"},  {"raw-output", "format raw"},
+        {"csv", "format csv"}, {"ocsv", "format csv"}, {"tsv", "format tsv"}, {"otsv", "format tsv"},
+        {"opprint", "table"},
+    };
+    for (size_t i = 0; i < COUNT_OF(TRANSLATIONS); i++) {
+        if (text_equal(typed, text_of(TRANSLATIONS[i].foreign)))
+            return TRANSLATIONS[i].own;
+    }
+    return NULL;
+}
+
+// NULL if there is none. A name may be mistyped as well as cut short after its first word: grop for group-by.
+static const char *mistyped_option(Text typed) {
+    Suggestion whole = {.typed = typed}, first_word = {.typed = typed};
+    for (OptionId id = 0; id < NO_OPTION; id++) {
+        suggestion_offer(&whole, text_of(options[id].name));
+        suggestion_offer(&first_word, (Text){options[id].name, strcspn(options[id].name, "-")});
+    }
+    return whole.best.data ?: first_word.best.data;
+}
+
 static void report_unknown_name(const char *argument) {
     Text typed = {argument + 2, strcspn(argument + 2, "=")};
-    Suggestion nearest = {.typed = typed};
     Bytes completions = {0};
     for (OptionId id = 0; id < NO_OPTION; id++) {
-        suggestion_offer(&nearest, text_of(options[id].name));
         if (typed.size && strncmp(options[id].name, typed.data, typed.size) == 0)
             bytes_format(&completions, "%s--%s", completions.size ? " or " : "", options[id].name);
     }
+    const char *meant = translate_option(typed) ?: mistyped_option(typed);
     if (completions.size)
         report("--%s is ambiguous; write %s", excerpt(typed).text, bytes_text(&completions).data);
-    else if (nearest.best.data)
-        report("unknown option --%s; did you mean --%s?", excerpt(typed).text, nearest.best.data);
+    else if (meant)
+        report("unknown option --%s; did you mean --%s?", excerpt(typed).text, meant);
     else
         report("unknown option --%s; aggr --help lists them", excerpt(typed).text);
     bytes_free(&completions);
@@ -93,6 +121,8 @@ static bool add_flag(Settings *settings, OptionId id, const char *value, Arena *
     const Setting *earlier = given(settings, id);
     if (!earlier || options[id].adds_up)
         LIST_ADD(settings->of[id], setting);
+    else if (value && id == OPTION_POST && strcmp(value, earlier->text) != 0) // a URL may hold a password
+        return refuse(&setting, "given twice; keep one");
     else if (value && strcmp(value, earlier->text) != 0)
         return refuse(&setting, "given twice, as \"%s\" and as \"%s\"; keep one", excerpt(text_of(earlier->text)).text,
                       excerpt(text_of(value)).text);

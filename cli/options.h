@@ -3,13 +3,17 @@
 
 #include <stdbool.h>
 
-// In the order of --help.
+// By topic, as in --help.
 typedef enum {
     OPTION_OUTPUT,
     OPTION_GROUP_BY,
+    OPTION_DEDUPE,
+    OPTION_DEDUPE_FOR,
     OPTION_EACH,
     OPTION_WHERE,
+    OPTION_LOOKUP,
     OPTION_STEP,
+    OPTION_DESCRIBE,
 
     OPTION_WINDOW,
     OPTION_COUNT,
@@ -20,8 +24,12 @@ typedef enum {
     OPTION_TIME,
     OPTION_TIME_FORMAT,
     OPTION_TZ,
+    OPTION_SINCE,
+    OPTION_UNTIL,
     OPTION_LATENESS,
+    OPTION_ON_LATE,
     OPTION_ALIGN,
+    OPTION_OFFSET,
     OPTION_SLIDE,
     OPTION_GAP,
     OPTION_FILL,
@@ -37,10 +45,22 @@ typedef enum {
     OPTION_MAP,
     OPTION_SORT,
     OPTION_LIMIT,
+    OPTION_PER,
+    OPTION_FORMAT,
     OPTION_TABLE,
+    OPTION_REFRESH,
+
+    OPTION_APPEND,
+    OPTION_REPLACE,
+    OPTION_POST,
+    OPTION_HEADER,
     OPTION_EXEC,
     OPTION_RETRY,
     OPTION_BACKOFF,
+    OPTION_TIMEOUT,
+
+    OPTION_PREFIXED,
+    OPTION_TEXT,
 
     OPTION_STRICT,
     OPTION_MAX_BAD,
@@ -49,12 +69,15 @@ typedef enum {
     OPTION_QUIET,
     OPTION_STATS,
 
+    OPTION_FOLLOW,
     OPTION_STATE,
     OPTION_DRAIN,
+    OPTION_PEEK,
     OPTION_PARTIAL,
     OPTION_MERGE,
 
     OPTION_THREADS,
+    OPTION_MEMORY,
     OPTION_JOB, // from here on they are only flags, never keys of a job file
     OPTION_COMPLETIONS,
     OPTION_HELP,
@@ -73,9 +96,17 @@ typedef enum {
     TAKES_LIST, // [NAME=]EXPR, ...
 } OptionKind;
 
+// A state file or a partial line only fits a job with the same fingerprint. Neither value is 0, so that a row which
+// says nothing is caught.
+typedef enum {
+    FINGERPRINTED = 1, // the option decides which records go into which buffer, or what the buffers hold
+    MAY_VARY,          // it may differ between the runs of one state, and between the pieces of a split job
+} OptionRole;
+
 typedef struct {
     const char *name;
     char letter; // or 0
+    OptionRole role;
     OptionKind kind;
     const char *placeholder; // for its value
     const char *help;

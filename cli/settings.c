@@ -1,6 +1,6 @@
 #include "cli/settings.h"
 
-#include "base/report.h"
+#include "base/message.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,10 +10,18 @@ void settings_free(Settings *settings) {
         free(settings->of[id].items);
 }
 
+// Only an address to compare with: the setting may be gone.
+static uintptr_t last_refused;
+
+bool was_last_refused(const Setting *setting) {
+    return (uintptr_t)setting == last_refused;
+}
+
 bool refuse_with(const Setting *setting, char *error) {
+    last_refused = (uintptr_t)setting;
     if (setting->file)
         report("%s: %s: %s", setting->file, setting->key, error);
-    else
+    else if (!setting->is_stand_in)
         report("%s: %s", setting->key, error);
     free(error);
     return false;
@@ -25,14 +33,4 @@ bool refuse(const Setting *setting, const char *format, ...) {
     char *error = text_format_list(format, arguments);
     va_end(arguments);
     return refuse_with(setting, error);
-}
-
-const char *kept_format(Arena *arena, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_format_list(format, arguments);
-    va_end(arguments);
-    const char *kept = arena_copy(arena, text_of(text)).data;
-    free(text);
-    return kept;
 }

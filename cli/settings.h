@@ -14,8 +14,9 @@ typedef struct {
     const char *text; // NULL for a switch
     const char *name; // of the member, if a job file gave a list as an object
     Spelling spelling;
-    const char *file; // the job file, or NULL
+    const char *file; // the job file, for YAML with the line and column; or NULL
     const char *key;  // "--window", or in a job file "aggregate.window"
+    bool is_stand_in; // for a value that was refused; what is wrong with it is not reported
 } Setting;
 
 typedef LIST(Setting) SettingList;
@@ -23,6 +24,11 @@ typedef LIST(Setting) SettingList;
 // Its texts live in the job's arena, or in argv.
 typedef struct {
     SettingList of[NO_OPTION];
+    bool has_source_block; // the job file has one, so `source` in an expression stands for the record
+    struct {
+        Setting whole, connector, endpoint, method; // zeroed if they are not given
+    } target;                                       // of a job file
+    bool has_mistakes; // the job file had some, which were reported; these settings are the rest of it
 } Settings;
 
 // The first setting of an option, or NULL if it has none.
@@ -40,11 +46,12 @@ void settings_free(Settings *settings);
 __attribute__((format(printf, 2, 3))) bool refuse(const Setting *setting, const char *format, ...);
 bool refuse_with(const Setting *setting, char *error);
 
-// A formatted string that lives as long as the arena.
-__attribute__((format(printf, 2, 3))) const char *kept_format(Arena *arena, const char *format, ...);
+// Whether this is the setting of the latest mistake.
+bool was_last_refused(const Setting *setting);
 
 // Fills the settings and job->files. For --help, --version and --completions it prints and exits.
 bool read_flags(int argc, char **argv, Settings *settings, Job *job);
 
-// Adds what the file of --job sets and the flags do not.
+// Adds what the file of --job sets and the flags do not. False if nothing could be made of it.
 bool read_job_file(Settings *settings, Job *job);
+bool read_job_text(Settings *settings, Text text, const char *path, Arena *arena);

@@ -1,9 +1,12 @@
 // Binding walks a parsed tree once and gives each node the function that evaluates it. Whatever can be worked out
 // without a record is done here, and nothing in the tree is written afterwards, which is why threads can share it.
 #include "agg/agg.h"
-#include "base/report.h"
+#include "base/message.h"
 #include "expr/functions.h"
 #include "expr/operators.h"
+#include "expr/regex.h"
+#include "expr/unknown_function.h"
+#include "json/embedded.h"
 
 static Value evaluate_literal(const Expr *expr, Scope *scope) {
     (void)scope;
@@ -34,33 +37,6 @@ static void share_among_elements(Expr *expr, Paths *paths) {
     expr->evaluate = evaluate_once;
 }
 
-static char *unknown_function(const Expr *call) {
-    // What SQL, jq and Miller call them, which the nearest spelling would not find.
-    static const char *const synonyms[][2] = {
-        {"mean", "avg"},
-        {"average", "avg"},
-        {"total", "sum"},
-        {"add", "sum"},
-        {"quantile", "percentile"},
-        {"unique", "distinct"},
-        {"array_agg", "collect_field"},
-        {"coalesce", "default"},
-        {"test", "matches"},
-    };
-    Suggestion nearest = {.typed = call->name};
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
-        if (text_equal(call->name, text_of(synonyms[i][0])))
-            nearest.typed = text_of(synonyms[i][1]);
-    }
-    for (const Aggregate *aggregate = aggregates; aggregate->name; aggregate++)
-        suggestion_offer(&nearest, text_of(aggregate->name));
-    for (const Function *function = functions; function->name; function++)
-        suggestion_offer(&nearest, text_of(function->name));
-    if (!nearest.best.data)
-        return expr_error(call, "unknown function %s(); `man aggr` lists them all", excerpt(call->name).text);
-    return expr_error(call, "unknown function %s(); did you mean %s()?", excerpt(call->name).text, nearest.best.data);
-}
-
 static char *bind_node(Expr *expr, Binder *binder);
 
 static char *bind_operands(Expr *expr, Binder *binder) {
@@ -77,7 +53,7 @@ static char *bind_call(Expr *call, Binder *binder) {
     if (aggregate_find(call->name, call->operand_count))
         return expr_error(call, "an aggregate cannot stand here; it belongs in -o");
     if (!function)
-        return unknown_function(call);
+        return explain_unknown_function(call);
     if (!function_takes(function, call->operand_count))
         return expr_error(call, "wrong number of arguments; write %s", function->usage);
     return bind_operands(call, binder) ?: function_bind(function, call, binder);
@@ -102,7 +78,7 @@ static char *offer(Expr *expr, Binder *binder) {
 }
 
 static char *bind_by_kind(Expr *expr, Binder *binder) {
-    char *error = NULL;
+    expr->time_format = binder->time_format;
     switch (expr->kind) {
     case EXPR_LITERAL:
         expr->evaluate = evaluate_literal;
@@ -116,13 +92,38 @@ static char *bind_by_kind(Expr *expr, Binder *binder) {
     case EXPR_CALL:
         return bind_call(expr, binder);
     case EXPR_OPERATOR:
-        error = bind_operands(expr, binder);
-        operator_bind(expr, binder->arena);
+        break;
     }
-    return error;
+    return bind_operands(expr, binder) ?: operator_bind(expr, binder);
+}
+
+static bool gives_default(const Expr *expr) {
+    return expr_is_operator(expr, "??") || expr_is_operator(expr, "or_else") ||
+           (expr->kind == EXPR_CALL && text_equal(expr->name, text_of("default")) && expr->operand_count > 0);
+}
+
+// Arithmetic and most functions give null for a null operand. Conditions, aggregates, total(), least() and whatever
+// puts values together do not, so a default after them never sees it.
+static bool passes_null_on(const Expr *expr) {
+    if (expr->kind == EXPR_CALL) {
+        const Function *function = function_find(expr->name);
+        return function && !function->takes_any_number;
+    }
+    return !expr_is_condition(expr) && !expr_is_operator(expr, "array") && !expr_is_operator(expr, "object") &&
+           !expr_is_operator(expr, "template");
+}
+
+static void note_default(Expr *expr) {
+    if (expr->has_default || !passes_null_on(expr))
+        return;
+    expr->has_default = true;
+    for (size_t i = expr_is_operator(expr, "?:"); i < expr->operand_count; i++)
+        note_default(expr->operands[i]);
 }
 
 static char *bind_node(Expr *expr, Binder *binder) {
+    if (gives_default(expr))
+        note_default(expr->operands[0]);
     char *error = (binder->claim ? offer(expr, binder) : NULL) ?: bind_by_kind(expr, binder);
     if (!error)
         share_among_elements(expr, binder->paths);
@@ -134,4 +135,11 @@ bool expr_bind(Expr *expr, Binder *binder, char **error) {
     if (mistake)
         *error = mistake;
     return !mistake;
+}
+
+void scope_free(Scope *scope) {
+    regex_cache_free(scope->regexes);
+    embedded_scanner_free(scope->embedded);
+    scope->regexes = NULL;
+    scope->embedded = NULL;
 }

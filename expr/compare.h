@@ -1,4 +1,4 @@
-// What "equal" and "less" mean in expressions.
+// What "equal" and "less" mean in expressions, and in --sort.
 #pragma once
 
 #include "expr/convert.h"
@@ -18,12 +18,21 @@ static inline bool compare_equal(Value a, Value b, Arena *arena) {
     return compare_equal_slowly(a, b, arena);
 }
 
-// For < and its kin: as numbers if both are, else as instants if both are, else as text.
-int compare_strings(Value a, Value b, Arena *arena);
+// A value with the expression that gave it.
+typedef struct {
+    const Expr *expr;
+    Value value;
+} Operand;
 
-// Whether an array has the element, a string the text, or an object the key: true or false, and null if either is
-// null or unusable.
-Value compare_contains(const Expr *whole_expr, Value whole, const Expr *part_expr, Value part, Scope *scope);
+// Orders two values that are not null, as < does, and sets *order to -1, 0 or 1. False if one of them is unusable,
+// which is reported, or stands for null.
+bool compare_operands(Operand left, Operand right, Scope *scope, int *order);
+
+// At binding: measures a literal string now, so that compare_operands() need not for each record.
+void compare_prepare(Expr *operand, Arena *arena);
+
+// Reads the other side of a timestamp as one. False if it stands for null, or is reported as unusable.
+bool operand_as_instant(Operand operand, Scope *scope, Instant *out);
 
 // The order of --sort. A number may be in a string.
 typedef enum {
@@ -31,19 +40,21 @@ typedef enum {
     RANK_TRUE,
     RANK_NUMBER,
     RANK_INSTANT,
+    RANK_DURATION,
     RANK_TEXT,
     RANK_ARRAY,
     RANK_OBJECT,
     RANK_NULL
 } SortRank;
 
-// A value whose number or timestamp has been read, so that comparing it many times is cheap.
+// A value whose number or timestamp has been read.
 typedef struct {
     SortRank rank;
-    Value value;
+    Value value;      // computed for a number, and for a duration, as its seconds
+    Text more_digits; // of a number that has over 38, after those
     Instant instant;
+    bool is_amount; // such as "$95.00", which has no order: it ranks as null, and the caller reports it
 } Ranked;
 
 // Takes a raw value too. The result may borrow from it and from the arena.
 Ranked ranked(Value value, Arena *arena);
-int compare_ranked(const Ranked *x, const Ranked *y, Arena *arena);

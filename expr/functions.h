@@ -30,7 +30,7 @@ typedef struct Function {
     FunctionBody *body;
     Takes takes[MOST_ARGUMENTS];
     bool last_is_optional;
-    bool in_math; // also known as Math.NAME
+    bool takes_any_number; // of unevaluated arguments, but at least one
     // Called at binding, unless NULL. It may leave what the body needs in call->literal. Returns any mistake.
     char *(*prepare)(Expr *call, Binder *binder);
 } Function;

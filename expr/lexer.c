@@ -2,7 +2,7 @@
 // template and out again.
 #include "expr/lexer.h"
 
-#include "base/report.h"
+#include "base/message.h"
 #include "base/utf8.h"
 #include "expr/mistake.h"
 #include "json/plain.h"
@@ -30,6 +30,11 @@ static const char *skip_word(const char *p, const char *end) {
     for (const char *next = p; p < end && (is_letter(utf8_next(&next, end)) || is_digit(*p));)
         p = next;
     return p;
+}
+
+bool lexer_is_name(Text text) {
+    const char *end = text.data + text.size;
+    return text.size > 0 && !is_digit(text.data[0]) && skip_word(text.data, end) == end;
 }
 
 static const char *skip_number(const char *p, const char *end) {
@@ -61,7 +66,8 @@ static const char *skip_string(const char *p) {
 }
 
 static const char *skip_symbol(const char *p, const char *end) {
-    static const char *const symbols[] = {"===", "!==", "==", "!=", "<=", ">=", "&&", "||", "??", "<>", "**", "=~"};
+    static const char *const symbols[] = {"===", "!==", "==", "!=", "<=", ">=", "&&",
+                                          "||",  "??",  "?:", "<>", "**", "=~"};
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         if (strncmp(p, symbols[i], strlen(symbols[i])) == 0)
             return p + strlen(symbols[i]);
@@ -148,7 +154,13 @@ static const char *advice_for(Token token) {
         {"IN", "write `in`"},
         {"**", "write pow(x, y)"},
         {"^", "write pow(x, y)"},
-        {"=~", "write matches(s, ere)"},
+        {"=~", "write matches(s, re)"},
+        {"/", "a pattern goes in quotes, as in matches(s, \"^a\")"},
+        {"*", "to count records, write count()"},
+        {"like", "write matches(s, re) or contains(s, part)"},
+        {"LIKE", "write matches(s, re) or contains(s, part)"},
+        {"is", "write == null or != null"},
+        {"IS", "write == null or != null"},
         {"as", "to name a field, write NAME=EXPR"},
         {"“", "strings take straight quotes, \" or '"},
         {"‘", "strings take straight quotes, \" or '"},

@@ -28,6 +28,9 @@ typedef struct {
     char *error;
 } Lexer;
 
+// Whether the text is one name, and so needs no quotes in a path.
+bool lexer_is_name(Text text);
+
 // Works on a copy of the text, in the arena.
 Lexer lexer_start(const char *text, Arena *arena);
 

@@ -2,9 +2,7 @@
 // zero.
 #include "expr/families.h"
 
-#include "base/timestamp.h"
-
-enum { NANOSECOND_EXPONENT = -9, FURTHEST_PLACE = DECIMAL_MAX_EXPONENT + 2 * DECIMAL_DIGITS };
+enum { FURTHEST_PLACE = DECIMAL_MAX_EXPONENT + 2 * DECIMAL_DIGITS };
 
 static Decimal number_argument(const Call *call, size_t index) {
     return value_decimal(call->arguments[index]);
@@ -57,7 +55,8 @@ Value call_pow(const Call *call) {
 }
 
 Value call_to_number(const Call *call) {
-    return try_number(call->arguments[0], call->scope->arena);
+    return value_without_rounding(call->arguments[0], try_number(call->arguments[0], call->scope->arena),
+                                  call->scope->arena);
 }
 
 Value call_decimal(const Call *call) {
@@ -68,36 +67,4 @@ Value call_decimal(const Call *call) {
     size_t start = arena->draft.size;
     decimal_write_fixed(&arena->draft, number_argument(call, 0), (int)places);
     return keep_draft(VALUE_NUMERAL, arena, start);
-}
-
-static Value epoch_seconds(Instant instant, Arena *arena) {
-    if (instant % SECOND == 0)
-        return value_of_small((int64_t)(instant / SECOND), 0);
-    return value_of_decimal((Decimal){instant, NANOSECOND_EXPONENT}, arena);
-}
-
-char *prepare_time(Expr *call, Binder *binder) {
-    if (binder->time_format)
-        call->literal = value_of_text(VALUE_STRING, text_of(binder->time_format));
-    return NULL;
-}
-
-// The format comes second, since it describes only the field of -t: epoch_ms must not misread another in seconds.
-Value call_time(const Call *call) {
-    Text text = text_argument(call, 0);
-    const char *format = call->expr->literal.text;
-    Instant instant;
-    if (timestamp_read(text, NULL, &instant) && (!format || timestamp_read(text, format, &instant)))
-        return unusable_argument(call, 0,
-                                 "is not a time that time() can read; give it RFC 3339, or a time since the epoch");
-    return epoch_seconds(instant, call->scope->arena);
-}
-
-char *prepare_now(Expr *call, Binder *binder) {
-    call->literal = epoch_seconds(binder->started, binder->arena);
-    return NULL;
-}
-
-Value call_now(const Call *call) {
-    return call->expr->literal;
 }

@@ -1,12 +1,16 @@
-// One function for each operator, and a table of them by the names that the parser gives. Arithmetic stays in 64 bits
-// where it can: prices and counts nearly always do.
+// The table of operators, by the names that the parser gives, and those that need no file of their own.
 #include "expr/operators.h"
 
+#include "expr/arithmetic.h"
 #include "expr/compare.h"
+#include "expr/indexing.h"
+#include "expr/lookup.h"
+#include "expr/membership.h"
+#include "expr/null_term.h"
+#include "expr/remedy.h"
+#include "json/measure.h"
 #include "json/walk.h"
 #include "json/write.h"
-
-#include <stdlib.h>
 
 // Logic
 
@@ -20,11 +24,55 @@ static Value evaluate_choice(const Expr *expr, Scope *scope) {
 
 Value evaluate_default(const Expr *expr, Scope *scope) {
     Value value = evaluate_operand(expr, 0, scope);
-    return value_is_null(value) ? evaluate_operand(expr, 1, scope) : value;
+    if (!value_is_null(value))
+        return value;
+    if (UNLIKELY(expr->hint) && has_term_with_value(expr->operands[0], scope))
+        give_hint(scope, expr);
+    return evaluate_operand(expr, 1, scope);
+}
+
+// Groovy's `a ?: b`, which unlike ?? replaces all that is false.
+static Value evaluate_or_else(const Expr *expr, Scope *scope) {
+    Value value = evaluate_operand(expr, 0, scope);
+    return value_is_true(value) ? value : evaluate_operand(expr, 1, scope);
+}
+
+// `a - b ?? 0` is (a - b) ?? 0, though the default may well be meant for b.
+static char *bind_default(Expr *expr, Binder *binder) {
+    const Expr *left = expr->operands[0];
+    bool is_sum = expr_is_operator(left, "+") || expr_is_operator(left, "-");
+    if (is_sum && left->spelling.data == left->operands[0]->spelling.data)
+        expr->hint = kept_format(binder->arena,
+                                 "?? takes all of %s, so the default replaces the terms that this record has too; "
+                                 "put the part that it is for in brackets, as in (%s ?? %s)",
+                                 excerpt(left->spelling).text, bare_spelling(left->operands[1]).text,
+                                 excerpt(expr->operands[1]->spelling).text);
+    return NULL;
 }
 
 static Value evaluate_or(const Expr *expr, Scope *scope) {
     return value_of_bool(operand_is_true(expr, 0, scope) || operand_is_true(expr, 1, scope));
+}
+
+static Value evaluate_or_with_hint(const Expr *expr, Scope *scope) {
+    give_hint(scope, expr);
+    return evaluate_or(expr, scope);
+}
+
+// People who know JavaScript write `name || "none"` for a default, and beginners write `status == 500 || 503`.
+static char *bind_or(Expr *expr, Binder *binder) {
+    const Expr *left = expr->operands[0], *right = expr->operands[1];
+    if (right->kind != EXPR_LITERAL || right->literal.kind <= VALUE_TRUE || left->levels_read == 0)
+        return NULL;
+    Excerpt constant = excerpt(right->spelling);
+    if (expr_is_operator(left, "==") && left->operands[1]->kind == EXPR_LITERAL)
+        return expr_error(right, "this is not compared with anything; write %s in [%s, %s]",
+                          bare_spelling(left->operands[0]).text, excerpt(left->operands[1]->spelling).text,
+                          constant.text);
+    expr->hint = kept_format(binder->arena, "|| gives only true or false; for a default, write %s ?? %s",
+                             bare_spelling(left).text, constant.text);
+    expr->evaluate = evaluate_or_with_hint;
+    return NULL;
 }
 
 static Value evaluate_and(const Expr *expr, Scope *scope) {
@@ -37,9 +85,67 @@ static Value evaluate_not(const Expr *expr, Scope *scope) {
 
 // Comparison
 
+// The value is not equal to the literal on the right, but is close to it in a way that == does not count.
+static bool is_near_miss(const Expr *expr, Value value, Arena *arena) {
+    const Expr *literal = expr->operands[1];
+    const Measure *time = expr->prepared;
+    Value element;
+    if (time) {
+        Measure measure = measure_of(value);
+        if (measure.kind != MEASURE_TIMESTAMP)
+            return false;
+        Text start = {value.text, LESSER((size_t)value.size, (size_t)literal->literal.size)};
+        return measure.instant == time->instant || text_equal(start, value_text(literal->literal));
+    }
+    for (Walk walk = walk_begin(value); walk_element(&walk, &element);) {
+        value_tidy(&element, arena);
+        if (compare_equal(element, literal->literal, arena))
+            return true;
+    }
+    return false;
+}
+
 static inline bool operands_are_equal(const Expr *expr, Scope *scope) {
     Value left = evaluate_operand(expr, 0, scope);
-    return compare_equal(left, evaluate_operand(expr, 1, scope), scope->arena);
+    if (compare_equal(left, evaluate_operand(expr, 1, scope), scope->arena))
+        return true;
+    if (UNLIKELY(left.kind == VALUE_ARRAY || expr->prepared) && expr->hint && is_near_miss(expr, left, scope->arena))
+        give_hint(scope, expr);
+    return false;
+}
+
+// In jq, `items[].sku == "a"` compares each element. Here it would compare their array, and never be true.
+static char *refuse_elements_beside_scalar(const Expr *expr) {
+    for (size_t i = 0; i < 2; i++) {
+        const Expr *elements = expr->operands[i], *other = expr->operands[1 - i];
+        if (path_takes_elements(&elements->path) && other->kind == EXPR_LITERAL && !value_is_null(other->literal))
+            return expr_error(elements,
+                              "this is an array, which equals no single value; write %s in %s, or take its elements "
+                              "one by one with --each",
+                              excerpt(other->spelling).text, bare_spelling(elements).text);
+    }
+    return NULL;
+}
+
+// expr->prepared is set if the literal is a time.
+static char *bind_equality(Expr *expr, Binder *binder) {
+    char *error = refuse_elements_beside_scalar(expr);
+    if (error)
+        return error;
+    Expr *literal = expr->operands[1];
+    if (literal->kind != EXPR_LITERAL || literal->literal.kind < VALUE_NUMERAL)
+        return NULL;
+    compare_prepare(literal, binder->arena);
+    const Measure *measure = literal->prepared;
+    expr->prepared = measure && measure->kind == MEASURE_TIMESTAMP ? measure : NULL;
+    Excerpt subject = bare_spelling(expr->operands[0]), constant = excerpt(literal->spelling);
+    expr->hint =
+        expr->prepared
+            ? kept_format(binder->arena, "%s is a time in or at %s, but == compares their text; >= and < compare times",
+                          subject.text, constant.text)
+            : kept_format(binder->arena, "%s is an array here, so it does not equal its element; write %s in %s",
+                          subject.text, constant.text, subject.text);
+    return NULL;
 }
 
 static Value evaluate_equal(const Expr *expr, Scope *scope) {
@@ -55,17 +161,13 @@ static inline Value order_is(int least, int most, const Expr *expr, Scope *scope
     Value left = evaluate_operand(expr, 0, scope), right = evaluate_operand(expr, 1, scope);
     if (value_is_null(left) || value_is_null(right))
         return value_of_bool(false);
+    Value a = left, b = right;
     int order;
-    if (left.kind == VALUE_STRING && right.kind == VALUE_STRING) {
-        order = compare_strings(left, right, scope->arena);
-    } else {
-        left = as_number(left, expr->operands[0], scope);
-        right = as_number(right, expr->operands[1], scope);
-        if (value_is_null(left) || value_is_null(right))
-            return value_of_bool(false);
-        order = compare_computed(left, right);
-    }
-    order = ORDER_OF(order, 0);
+    if (LIKELY(value_is_number(a) && value_is_number(b) && make_number(&a, scope->arena) &&
+               make_number(&b, scope->arena) && a.kind == VALUE_SMALL && b.kind == VALUE_SMALL))
+        order = compare_computed(a, b);
+    else if (!compare_operands((Operand){expr->operands[0], left}, (Operand){expr->operands[1], right}, scope, &order))
+        return value_of_bool(false);
     return value_of_bool(order >= least && order <= most);
 }
 
@@ -85,118 +187,68 @@ static Value evaluate_at_least(const Expr *expr, Scope *scope) {
     return order_is(0, 1, expr, scope);
 }
 
-static Value evaluate_in(const Expr *expr, Scope *scope) {
-    Value part = evaluate_operand(expr, 0, scope), whole = evaluate_operand(expr, 1, scope);
-    return value_of_bool(value_is_true(compare_contains(expr->operands[1], whole, expr->operands[0], part, scope)));
+// Whether it is known to give seconds since 1970, as now() - 1h does.
+static bool gives_time(const Expr *expr) {
+    if (expr->kind == EXPR_CALL)
+        return text_equal(expr->name, text_of("now")) || text_equal(expr->name, text_of("time"));
+    return (expr_is_operator(expr, "+") || expr_is_operator(expr, "-")) && gives_time(expr->operands[0]) &&
+           expr->operands[1]->levels_read == 0 && !gives_time(expr->operands[1]);
 }
 
-// `status in [500, 503]` needs no array to be built.
-static Value evaluate_in_list(const Expr *expr, Scope *scope) {
-    Value wanted = evaluate_operand(expr, 0, scope);
-    const Expr *list = expr->operands[1];
-    for (size_t i = 0; i < list->operand_count; i++) {
-        if (compare_equal(wanted, evaluate_operand(list, i, scope), scope->arena))
-            return value_of_bool(true);
-    }
-    return value_of_bool(false);
+// Milliseconds since 1970 and finer units become seconds. Any other value stays as it is.
+static Value evaluate_in_seconds(const Expr *expr, Scope *scope) {
+    enum { LEAST_MILLISECONDS_EXPONENT = 11 };
+    Value value = evaluate_operand(expr, 0, scope), number = try_number(value, scope->arena);
+    Instant instant;
+    bool is_finer = !value_is_null(number) &&
+                    decimal_leading_exponent(value_decimal(number)) >= LEAST_MILLISECONDS_EXPONENT &&
+                    read_instant(value, expr->time_format, scope->arena, &instant);
+    return is_finer ? value_of_seconds(instant, scope->arena) : value;
 }
 
-// Arithmetic
-
-// False if either is null. Both are evaluated whatever the first is, so that both are reported.
-static inline bool number_operands(const Expr *expr, Scope *scope, Value *left, Value *right) {
-    *left = as_number(evaluate_operand(expr, 0, scope), expr->operands[0], scope);
-    *right = as_number(evaluate_operand(expr, 1, scope), expr->operands[1], scope);
-    return !value_is_null(*left) && !value_is_null(*right);
+// In `at > now() - 1h`, a field in milliseconds would always be the greater.
+static void bring_to_seconds(Expr **operand, Binder *binder) {
+    Expr *outer = arena_allocate(binder->arena, sizeof *outer), **inner = arena_allocate(binder->arena, sizeof(Expr *));
+    *inner = *operand;
+    *outer = (Expr){.kind = EXPR_OPERATOR,
+                    .source = (*inner)->source,
+                    .spelling = (*inner)->spelling,
+                    .name = text_of("in seconds"),
+                    .operands = inner,
+                    .operand_count = 1,
+                    .time_format = binder->time_format,
+                    .evaluate = evaluate_in_seconds,
+                    .levels_read = (*inner)->levels_read};
+    *operand = outer;
 }
 
-// A number of 64 bits, so far from the ends of the range that no sum or product of two such can leave it.
-static inline bool is_everyday(Value number) {
-    return number.kind == VALUE_SMALL && llabs(number.size) < DECIMAL_MAX_EXPONENT / 4;
+// For an operator that may meet timestamps.
+static char *bind_for_times(Expr *expr, Binder *binder) {
+    bool left_is_time = gives_time(expr->operands[0]);
+    if (left_is_time != gives_time(expr->operands[1]) && expr->operands[left_is_time]->levels_read > 0)
+        bring_to_seconds(&expr->operands[left_is_time], binder);
+    return NULL;
 }
 
-static Value evaluate_add(const Expr *expr, Scope *scope) {
-    Value a, b;
-    int64_t sum;
-    if (!number_operands(expr, scope, &a, &b))
-        return NULL_VALUE;
-    if (is_everyday(a) && is_everyday(b) && a.size == b.size &&
-        !__builtin_add_overflow(a.coefficient, b.coefficient, &sum))
-        return value_of_small(sum, (int32_t)a.size);
-    return as_result(decimal_add(value_decimal(a), value_decimal(b)), expr, scope);
+static char *bind_ordering(Expr *expr, Binder *binder) {
+    compare_prepare(expr->operands[0], binder->arena);
+    compare_prepare(expr->operands[1], binder->arena);
+    return bind_for_times(expr, binder);
 }
 
-static Value evaluate_subtract(const Expr *expr, Scope *scope) {
-    Value a, b;
-    int64_t difference;
-    if (!number_operands(expr, scope, &a, &b))
-        return NULL_VALUE;
-    if (is_everyday(a) && is_everyday(b) && a.size == b.size &&
-        !__builtin_sub_overflow(a.coefficient, b.coefficient, &difference))
-        return value_of_small(difference, (int32_t)a.size);
-    return as_result(decimal_subtract(value_decimal(a), value_decimal(b)), expr, scope);
-}
+// Putting values together
 
-static Value evaluate_multiply(const Expr *expr, Scope *scope) {
-    Value a, b;
-    int64_t product;
-    if (!number_operands(expr, scope, &a, &b))
-        return NULL_VALUE;
-    if (is_everyday(a) && is_everyday(b) && !__builtin_mul_overflow(a.coefficient, b.coefficient, &product))
-        return value_of_small(product, (int32_t)(a.size + b.size));
-    return as_result(decimal_multiply(value_decimal(a), value_decimal(b)), expr, scope);
-}
-
-static Value divide_with(bool (*divide)(Decimal, Decimal, Decimal *), const Expr *expr, Scope *scope) {
-    Value a, b;
-    Decimal result;
-    if (!number_operands(expr, scope, &a, &b) || !divide(value_decimal(a), value_decimal(b), &result))
-        return NULL_VALUE;
-    return as_result(result, expr, scope);
-}
-
-static Value evaluate_divide(const Expr *expr, Scope *scope) {
-    return divide_with(decimal_divide, expr, scope);
-}
-
-static Value evaluate_remainder(const Expr *expr, Scope *scope) {
-    return divide_with(decimal_remainder, expr, scope);
-}
-
-static Value evaluate_negate(const Expr *expr, Scope *scope) {
-    Value number = as_number(evaluate_operand(expr, 0, scope), expr->operands[0], scope);
-    return value_is_null(number) ? number : value_of_decimal(decimal_negate(value_decimal(number)), scope->arena);
-}
-
-// Taking values apart, and putting them together
-
-static Value evaluate_index(const Expr *expr, Scope *scope) {
-    Value whole = evaluate_operand(expr, 0, scope), key = evaluate_operand(expr, 1, scope), found = {0};
-    int64_t index;
-    if (whole.kind == VALUE_OBJECT) {
-        key = as_text(key, expr->operands[1], scope);
-        if (!value_is_null(key))
-            found = walk_find_member(whole, value_text(key));
-    } else if (whole.kind == VALUE_ARRAY) {
-        key = try_number(key, scope->arena);
-        if (!value_is_null(key) && decimal_to_integer(value_decimal(key), &index))
-            found = walk_find_element(whole, index);
-    }
-    value_tidy(&found, scope->arena);
-    return value_is_null(found) ? NULL_VALUE : found;
-}
-
-// `marks` are the opener, what follows an even and an odd operand, and the closer.
-static Value build_container(ValueKind kind, const char marks[4], const Expr *expr, Scope *scope) {
+// `punctuation` is the opener, what follows an even and an odd operand, and the closer.
+static Value build_container(ValueKind kind, const char punctuation[4], const Expr *expr, Scope *scope) {
     Bytes *draft = &scope->arena->draft;
     size_t start = draft->size;
-    bytes_push(draft, marks[0]);
+    bytes_push(draft, punctuation[0]);
     for (size_t i = 0; i < expr->operand_count; i++) {
         json_write(draft, evaluate_operand(expr, i, scope));
         if (i + 1 < expr->operand_count)
-            bytes_push(draft, marks[1 + i % 2]);
+            bytes_push(draft, punctuation[1 + i % 2]);
     }
-    bytes_push(draft, marks[3]);
+    bytes_push(draft, punctuation[3]);
     return keep_draft(kind, scope->arena, start);
 }
 
@@ -217,31 +269,35 @@ static Value evaluate_template(const Expr *expr, Scope *scope) {
 
 typedef struct {
     const char *name;
-    Value (*evaluate)(const Expr *expr, Scope *scope);
+    Evaluate *evaluate;
+    char *(*bind)(Expr *expr, Binder *binder); // may choose another `evaluate`; returns any mistake
     bool is_condition;
     bool takes_numbers; // how a numeral among its operands was written makes no difference
 } Operator;
 
 static const Operator operators[] = {
     {.name = "?:", .evaluate = evaluate_choice},
-    {.name = "??", .evaluate = evaluate_default},
-    {.name = "||", .evaluate = evaluate_or, .is_condition = true},
+    {.name = "??", .evaluate = evaluate_default, .bind = bind_default},
+    {.name = "or_else", .evaluate = evaluate_or_else},
+    {.name = "||", .evaluate = evaluate_or, .bind = bind_or, .is_condition = true},
     {.name = "&&", .evaluate = evaluate_and, .is_condition = true},
     {.name = "!", .evaluate = evaluate_not, .is_condition = true},
-    {.name = "==", .evaluate = evaluate_equal, .is_condition = true, .takes_numbers = true},
-    {.name = "!=", .evaluate = evaluate_unequal, .is_condition = true, .takes_numbers = true},
-    {.name = "<", .evaluate = evaluate_less, .is_condition = true, .takes_numbers = true},
-    {.name = "<=", .evaluate = evaluate_at_most, .is_condition = true, .takes_numbers = true},
-    {.name = ">", .evaluate = evaluate_greater, .is_condition = true, .takes_numbers = true},
-    {.name = ">=", .evaluate = evaluate_at_least, .is_condition = true, .takes_numbers = true},
-    {.name = "in", .evaluate = evaluate_in, .is_condition = true},
+    {.name = "==", .evaluate = evaluate_equal, .bind = bind_equality, .is_condition = true, .takes_numbers = true},
+    {.name = "!=", .evaluate = evaluate_unequal, .bind = bind_equality, .is_condition = true, .takes_numbers = true},
+    {.name = "<", .evaluate = evaluate_less, .bind = bind_ordering, .is_condition = true, .takes_numbers = true},
+    {.name = "<=", .evaluate = evaluate_at_most, .bind = bind_ordering, .is_condition = true, .takes_numbers = true},
+    {.name = ">", .evaluate = evaluate_greater, .bind = bind_ordering, .is_condition = true, .takes_numbers = true},
+    {.name = ">=", .evaluate = evaluate_at_least, .bind = bind_ordering, .is_condition = true, .takes_numbers = true},
+    {.name = "in", .bind = bind_in, .is_condition = true},
     {.name = "+", .evaluate = evaluate_add, .takes_numbers = true},
-    {.name = "-", .evaluate = evaluate_subtract, .takes_numbers = true},
+    {.name = "-", .evaluate = evaluate_subtract, .bind = bind_for_times, .takes_numbers = true},
     {.name = "*", .evaluate = evaluate_multiply, .takes_numbers = true},
     {.name = "/", .evaluate = evaluate_divide, .takes_numbers = true},
     {.name = "%", .evaluate = evaluate_remainder, .takes_numbers = true},
     {.name = "negate", .evaluate = evaluate_negate, .takes_numbers = true},
-    {.name = "[]", .evaluate = evaluate_index},
+    {.name = "[]", .evaluate = evaluate_index, .bind = bind_index},
+    {.name = "follow", .bind = bind_follow},
+    {.name = "lookup", .bind = bind_lookup},
     {.name = "array", .evaluate = evaluate_array},
     {.name = "object", .evaluate = evaluate_object},
     {.name = "template", .evaluate = evaluate_template},
@@ -255,22 +311,19 @@ static const Operator *operator_of(const Expr *expr) {
     return row;
 }
 
-static void convert_operands(Expr *expr, Arena *arena) {
-    for (size_t i = 0; i < expr->operand_count; i++)
-        convert_literal(expr->operands[i], arena);
-}
-
-void operator_bind(Expr *expr, Arena *arena) {
+char *operator_bind(Expr *expr, Binder *binder) {
     const Operator *row = operator_of(expr);
     expr->evaluate = row->evaluate;
-    if (row->takes_numbers)
-        convert_operands(expr, arena);
-    if (expr->evaluate == evaluate_in && expr->operands[1]->evaluate == evaluate_array) {
-        expr->evaluate = evaluate_in_list;
-        convert_operands(expr->operands[1], arena);
-    }
+    for (size_t i = 0; row->takes_numbers && i < expr->operand_count; i++)
+        convert_literal(expr->operands[i], binder->arena);
+    return row->bind ? row->bind(expr, binder) : NULL;
 }
 
 bool expr_is_condition(const Expr *expr) {
-    return expr->kind == EXPR_OPERATOR && operator_of(expr)->is_condition;
+    static const char *const tests[] = {"contains", "starts_with", "ends_with", "matches"};
+    for (size_t i = 0; expr->kind == EXPR_CALL && i < COUNT_OF(tests); i++) {
+        if (text_equal(expr->name, text_of(tests[i])))
+            return true;
+    }
+    return expr->kind == EXPR_OPERATOR && (operator_of(expr)->is_condition || tests_lookup_key(expr));
 }

@@ -3,8 +3,8 @@
 
 #include "expr.h"
 
-// For expr_bind(), once the operands are bound.
-void operator_bind(Expr *expr, Arena *arena);
+// For expr_bind(), once the operands are bound. Returns any mistake.
+char *operator_bind(Expr *expr, Binder *binder);
 
 // x ?? y, which is also default(x, y).
 Value evaluate_default(const Expr *expr, Scope *scope);

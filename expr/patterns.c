@@ -1,162 +1,206 @@
-// matches() and capture(). A regex_t holds a lock while it matches, so each scope compiles its own, and keeps them in a
-// small table that is emptied when patterns from the data have filled it.
+// The functions that take a regular expression, which is always their second argument.
 #include "expr/families.h"
 
-#include "base/hash.h"
-#include "base/report.h"
+#include "base/ascii.h"
+#include "base/message.h"
+#include "base/utf8.h"
 #include "expr/regex.h"
+#include "expr/remedy.h"
+#include "json/walk.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <regex.h>
 #include <stdlib.h>
 
-enum { CACHE_PLACES = 512, CACHE_WEIGHT = 4 * HEAVIEST_PATTERN, LONGEST_SHORT_SUBJECT = 1024 };
+// NULL after a report.
+static inline Regex *regex_argument(const Call *call) {
+    Regex *regex = regex_compile(&call->scope->regexes, text_argument(call, 1));
+    const char *mistake = regex_mistake(regex);
+    if (LIKELY(!mistake))
+        return regex;
+    unusable_argument(call, 1, arena_copy(call->scope->arena, text_of(mistake)).data);
+    return NULL;
+}
 
-// regexec() starts afresh at each character, so a search that fails can take the square of the subject's length. For a
-// long subject the pattern is put behind one that matches anything, and a single pass decides.
-typedef enum { FORM_SEARCH, FORM_ONE_PASS, FORM_GROUPS, FORM_COUNT } Form;
+static Value report_over_limit(const Call *call) {
+    return unusable_argument(call, 0,
+                             "takes the pattern past its work limit; simplify it, above all where one repetition can "
+                             "match what the next can, as in (a+)+ or .*x.*");
+}
 
-typedef struct {
-    Bytes typed, translated;
-    const char *fault;
-    size_t weight;
-    regex_t forms[FORM_COUNT];
-    bool compiled[FORM_COUNT];
-} Pattern;
+// True or false, or null for null and after a report.
+static Value match_value(const Call *call, Regex *regex, Value value) {
+    value = as_text(value, call->expr->operands[0], call->scope);
+    if (value_is_null(value))
+        return NULL_VALUE;
+    SearchResult result = search_from(&(Search){.regex = regex, .subject = value_text(value)}, 0);
+    return result == SEARCH_OVER_LIMIT ? report_over_limit(call) : value_of_bool(result == SEARCH_FOUND);
+}
 
-typedef struct RegexCache {
-    Pattern *places[CACHE_PLACES];
-    size_t count, weight;
-    Bytes subject;
-} RegexCache;
-
-// NULL if it fails, and the pattern then has a fault.
-static const regex_t *compiled(Pattern *pattern, Form form) {
-    if (!pattern->compiled[form] && !pattern->fault) {
-        // Not even a dot matches NUL.
-        char *text =
-            text_format(form == FORM_ONE_PASS ? "^(.|[^.])*(%s)" : "%s", bytes_text(&pattern->translated).data);
-        int status = regcomp(&pattern->forms[form], text, REG_EXTENDED | (form == FORM_GROUPS ? 0 : REG_NOSUB));
-        free(text);
-        if (status == REG_ESPACE)
-            out_of_memory();
-        pattern->compiled[form] = status == 0;
-        if (status != 0)
-            pattern->fault = "is not a POSIX extended regular expression; check its ranges, classes and counts";
+// Whether the pattern has a letter that stands for itself, unlike those of \d and [[:digit:]].
+static bool seeks_letters(Text pattern) {
+    if (memmem(pattern.data, pattern.size, "[:", 2))
+        return false;
+    for (size_t i = 0; i < pattern.size; i += pattern.data[i] == '\\' ? 2 : 1) {
+        if (is_ascii_letter(pattern.data[i]))
+            return true;
     }
-    return pattern->fault ? NULL : &pattern->forms[form];
+    return false;
 }
 
-static Pattern *pattern_new(Text typed) {
-    Pattern *pattern = allocate_zeroed(1, sizeof *pattern);
-    bytes_append(&pattern->typed, typed.data, typed.size);
-    pattern->fault = regex_translate(&pattern->translated, typed, &pattern->weight);
-    compiled(pattern, FORM_SEARCH);
-    return pattern;
-}
-
-static void pattern_free(Pattern *pattern) {
-    for (Form form = 0; form < FORM_COUNT; form++) {
-        if (pattern->compiled[form])
-            regfree(&pattern->forms[form]);
-    }
-    bytes_free(&pattern->typed);
-    bytes_free(&pattern->translated);
-    free(pattern);
-}
-
-static void cache_empty(RegexCache *cache) {
-    for (size_t i = 0; i < CACHE_PLACES; i++) {
-        if (cache->places[i])
-            pattern_free(cache->places[i]);
-    }
-    *cache = (RegexCache){.subject = cache->subject};
-}
-
-void scope_free(Scope *scope) {
-    if (!scope->regexes)
-        return;
-    cache_empty(scope->regexes);
-    bytes_free(&scope->regexes->subject);
-    free(scope->regexes);
-    scope->regexes = NULL;
-}
-
-// Where the pattern is, or would go.
-static Pattern **cache_place(RegexCache *cache, Text typed) {
-    size_t i = hash_for_table(typed) % CACHE_PLACES;
-    while (cache->places[i] && !text_equal(bytes_text(&cache->places[i]->typed), typed))
-        i = (i + 1) % CACHE_PLACES;
-    return &cache->places[i];
-}
-
-static Pattern *cache_get(RegexCache *cache, Text typed) {
-    Pattern *pattern = *cache_place(cache, typed);
-    if (pattern)
-        return pattern;
-    if (cache->count >= CACHE_PLACES / 2 || cache->weight >= CACHE_WEIGHT)
-        cache_empty(cache);
-    pattern = *cache_place(cache, typed) = pattern_new(typed);
-    cache->count++;
-    cache->weight += GREATER(pattern->weight, typed.size);
-    return pattern;
-}
-
-// REG_STARTEND lets a match go on past a NUL.
-static bool run(Pattern *pattern, Form form, Text subject, regmatch_t groups[2]) {
-    const regex_t *regex = compiled(pattern, form);
-    // glibc answers "no match" when it runs out of memory. One ENOMEM proves nothing: malloc() may set it and succeed.
-    for (int tries = 0; tries < 2; tries++) {
-        groups[0] = (regmatch_t){.rm_so = 0, .rm_eo = (regoff_t)subject.size};
-        groups[1] = (regmatch_t){.rm_so = -1, .rm_eo = -1};
-        errno = 0;
-        bool found = regex && regexec(regex, subject.data, form == FORM_GROUPS ? 2 : 0, groups, REG_STARTEND) == 0;
-        if (found || errno != ENOMEM)
+static Value match_elements(const Call *call, Regex *regex) {
+    const Expr *subject = call->expr->operands[0];
+    size_t count = 0, numbers = 0;
+    Value array = call->arguments[0], element;
+    for (Walk walk = walk_begin(array); walk_element(&walk, &element); count++) {
+        value_tidy(&element, call->scope->arena);
+        Value found = value_is_null(element) ? value_of_bool(false) : match_value(call, regex, element);
+        if (found.kind != VALUE_FALSE)
             return found;
+        numbers += element.kind == VALUE_NUMERAL;
     }
-    out_of_memory();
-}
-
-// True or false, or null after a report.
-static Value search(const Call *call, Form form, regmatch_t groups[2]) {
-    RegexCache *cache = call->scope->regexes ?: (call->scope->regexes = allocate_zeroed(1, sizeof *cache));
-    Pattern *pattern = cache_get(cache, text_argument(call, 1));
-    if (text_argument(call, 0).size > INT_MAX / 2)
-        return unusable_argument(call, 0, "is too long for a regular expression; cut it to 1 GiB with substring()");
-    // regexec() takes a C string, even when it is told the length.
-    bytes_clear(&cache->subject);
-    write_as_text(&cache->subject, call->arguments[0]);
-    Text subject = bytes_text(&cache->subject);
-    bool found;
-    if (subject.size <= LONGEST_SHORT_SUBJECT)
-        found = run(pattern, form, subject, groups);
-    else
-        found = run(pattern, FORM_ONE_PASS, subject, groups) &&
-                (form == FORM_SEARCH || run(pattern, form, subject, groups));
-    return pattern->fault ? unusable_argument(call, 1, pattern->fault) : value_of_bool(found);
+    if (count > 0 && numbers == count && seeks_letters(text_argument(call, 1)))
+        return report_phrase(call->scope, subject, array, why_no_text(subject, array, call->scope->arena));
+    return value_of_bool(false);
 }
 
 Value call_matches(const Call *call) {
-    regmatch_t groups[2];
-    return search(call, FORM_SEARCH, groups);
+    Regex *regex = regex_argument(call);
+    if (!regex)
+        return NULL_VALUE;
+    Value subject = call->arguments[0];
+    return subject.kind == VALUE_ARRAY ? match_elements(call, regex) : match_value(call, regex, subject);
 }
 
 Value call_capture(const Call *call) {
-    regmatch_t groups[2] = {0};
-    if (!value_is_true(search(call, FORM_GROUPS, groups)) || groups[1].rm_so < 0)
+    Search search = {.regex = regex_argument(call), .subject = text_argument(call, 0)};
+    SearchResult result = search.regex ? search_from(&search, 0) : SEARCH_NOT_FOUND;
+    if (result != SEARCH_FOUND)
+        return result == SEARCH_OVER_LIMIT ? report_over_limit(call) : NULL_VALUE;
+    Text group = search_group(&search, regex_group_count(search.regex) > 0);
+    return group.data ? value_of_text(VALUE_STRING, group) : NULL_VALUE;
+}
+
+// A replacement is made of these: plain text, or a group of the match.
+typedef struct {
+    Text text;
+    size_t group; // if the text has no data; SIZE_MAX for one that the pattern lacks
+} Piece;
+
+static size_t group_in_braces(const Regex *regex, Text name) {
+    char copy[64];
+    if (name.size == 0 || name.size >= sizeof copy)
+        return SIZE_MAX;
+    memcpy(copy, name.data, name.size);
+    copy[name.size] = '\0';
+    bool is_number = strspn(copy, "0123456789") == name.size;
+    return is_number ? strtoul(copy, NULL, 10) : (size_t)regex_group_named(regex, copy);
+}
+
+// piece = "$" ( DIGIT | "&" | "{" NUMBER "}" | "{" NAME "}" ) | "$$" | any other text
+static Piece take_piece(const Regex *regex, const char **at, const char *end) {
+    const char *p = *at, *closer;
+    char second = (char)(*p == '$' && p + 1 < end ? p[1] : 0);
+    if (is_digit(second) || second == '&' || second == '$') {
+        *at = p + 2;
+        return second == '$' ? (Piece){.text = {p, 1}} : (Piece){.group = second == '&' ? 0 : (size_t)(second - '0')};
+    }
+    if (second == '{') {
+        closer = memchr(p, '}', (size_t)(end - p));
+        *at = closer ? closer + 1 : end;
+        return (Piece){.group = closer ? group_in_braces(regex, (Text){p + 2, (size_t)(closer - p - 2)}) : SIZE_MAX};
+    }
+    *at = memchr(p + 1, '$', (size_t)(end - p - 1)) ?: end;
+    return (Piece){.text = {p, (size_t)(*at - p)}};
+}
+
+// NULL, or a constant phrase to follow the replacement in a message.
+static const char *check_replacement(const Regex *regex, Text replacement) {
+    for (const char *p = replacement.data, *end = p + replacement.size; p < end;) {
+        Piece piece = take_piece(regex, &p, end);
+        if (!piece.text.data && piece.group > regex_group_count(regex))
+            return "names a group that the pattern lacks; for a dollar sign itself, write $$";
+    }
+    return NULL;
+}
+
+static void write_replacement(Bytes *out, const Search *search, Text replacement, size_t most) {
+    for (const char *p = replacement.data, *end = p + replacement.size; p < end && out->size <= most;) {
+        Piece piece = take_piece(search->regex, &p, end);
+        Text text = piece.text.data ? piece.text : search_group(search, piece.group);
+        bytes_append(out, text.data, text.size);
+    }
+}
+
+static Value substitute(const Call *call, bool all) {
+    Search search = {.regex = regex_argument(call), .subject = text_argument(call, 0)};
+    if (!search.regex)
         return NULL_VALUE;
-    Text group = {text_argument(call, 0).data + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so)};
-    return value_of_text(VALUE_STRING, group);
+    Text replacement = text_argument(call, 2);
+    const char *why = check_replacement(search.regex, replacement);
+    if (why)
+        return unusable_argument(call, 2, why);
+    SearchResult result = search_from(&search, 0);
+    if (result == SEARCH_NOT_FOUND)
+        return call->arguments[0];
+
+    Bytes *draft = &call->scope->arena->draft;
+    size_t start = draft->size;
+    const char *copied = search.subject.data, *end = copied + search.subject.size;
+    while (result == SEARCH_FOUND) {
+        Text match = search_group(&search, 0);
+        bytes_append(draft, copied, (size_t)(match.data - copied));
+        write_replacement(draft, &search, replacement, start + LONGEST_RESULT);
+        if (draft->size - start > LONGEST_RESULT)
+            return report_too_long(call, start);
+        const char *next = copied = match.data + match.size;
+        if (!all || (match.size == 0 && next == end))
+            break;
+        // An empty match would be found again at the same place.
+        if (match.size == 0)
+            utf8_next(&next, end);
+        result = search_from(&search, (size_t)(next - search.subject.data));
+    }
+    if (result == SEARCH_OVER_LIMIT) {
+        draft->size = start;
+        return report_over_limit(call);
+    }
+    bytes_append(draft, copied, (size_t)(end - copied));
+    return keep_draft(VALUE_STRING, call->scope->arena, start);
+}
+
+Value call_sub(const Call *call) {
+    return substitute(call, false);
+}
+
+Value call_gsub(const Call *call) {
+    return substitute(call, true);
+}
+
+static bool is_string_literal(const Expr *expr) {
+    return expr->kind == EXPR_LITERAL && expr->literal.kind == VALUE_STRING;
+}
+
+// sed, SQL and Miller write a group as \1, which here would go into the result as it is.
+static const char *check_typed_replacement(const Regex *regex, Text replacement) {
+    for (size_t i = 0; i + 1 < replacement.size && regex_group_count(regex) > 0; i++) {
+        if (replacement.data[i] == '\\' && is_digit(replacement.data[i + 1]))
+            return "has a backslash before a digit; a group is written $1";
+    }
+    return check_replacement(regex, replacement);
 }
 
 char *prepare_pattern(Expr *call, Binder *binder) {
     (void)binder;
-    const Expr *typed = call->operands[1];
-    if (typed->kind != EXPR_LITERAL || typed->literal.kind != VALUE_STRING)
+    const Expr *blamed = call->operands[1];
+    if (!is_string_literal(blamed))
         return NULL;
-    Pattern *pattern = pattern_new(value_text(typed->literal));
-    char *error = pattern->fault ? expr_error(typed, "%s %s", excerpt(typed->spelling).text, pattern->fault) : NULL;
-    pattern_free(pattern);
+    RegexCache *cache = NULL;
+    const Regex *regex = regex_compile(&cache, value_text(blamed->literal));
+    const char *why = regex_mistake(regex);
+    if (!why && call->operand_count > 2 && is_string_literal(call->operands[2])) {
+        blamed = call->operands[2];
+        why = check_typed_replacement(regex, value_text(blamed->literal));
+    }
+    char *error = why ? expr_error(blamed, "%s %s", excerpt(blamed->spelling).text, why) : NULL;
+    regex_cache_free(cache);
     return error;
 }

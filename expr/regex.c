@@ -1,248 +1,280 @@
-// regcomp() reads \d as the letter d and *? as greedy, without a word, and takes exponential time or memory for
-// back-references and nested counts. So one pass over the pattern translates the habits that have a meaning in POSIX,
-// refuses the rest, and weighs what is left.
+// PCRE2's own match limit starts afresh at each position in the subject, and does not count the characters that a
+// repetition passes over, so a search can stay below it for minutes. Here that limit is low, and only guards the quick
+// search of a short subject. A search that hits it, or has a long subject, is metered instead: PCRE2 then calls back
+// before each item of the pattern, and all the work is added up. Neither count depends on the machine or its load.
 #include "expr/regex.h"
 
-#include "base/utf8.h"
-#include "json/plain.h"
+#include "base/ascii.h"
+#include "base/table.h"
 
-enum { DEEPEST_GROUP = 32, MOST_ANCHORS_IN_A_ROW = 8, RANGE_CHARACTERS_PER_WEIGHT = 32 };
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
 
-// What a part of a pattern costs regcomp().
+enum {
+    MOST_CACHED_PATTERNS = 256,
+    LONGEST_QUICK_SUBJECT = 32 << 10,
+    QUICK_MATCH_LIMIT = 5000,
+    // Work is counted in bytes of the subject that were passed over, forwards or back.
+    WORK_OF_AN_ITEM = 10,
+    WORK_ALWAYS_ALLOWED = 100000000,
+    LARGEST_STACK = 64 << 20,
+};
+
+// Each pattern is compiled in these forms, as they are needed. For ASCII text the first gives the same answers as the
+// second, without looking up each character in Unicode's tables.
+typedef enum { FORM_ASCII, FORM_UNICODE, FORM_METERED, FORM_COUNT } Form;
+
 typedef struct {
-    size_t weight;
-    bool may_be_empty;
-    size_t anchors; // that it may pass while it matches nothing: each one in a row multiplies the work
-} Cost;
+    pcre2_code *code; // NULL if the pattern cannot be had in this form
+    bool was_tried, is_jit;
+} Compiled;
 
-static const Cost CHARACTER = {.weight = 1}, ANCHOR = {.weight = 4, .may_be_empty = true, .anchors = 1};
+struct Regex {
+    Entry entry; // the key is the pattern as it was given
+    RegexCache *cache;
+    Bytes pattern; // as PCRE2 gets it
+    char *mistake;
+    Compiled forms[FORM_COUNT];
+    pcre2_match_data *match;
+};
 
-static const char too_large[] = "is too large a regular expression; lower its repetition counts, or split it in two";
+struct RegexCache {
+    Pool pool;
+    Table patterns;
+    Regex *latest;
+    pcre2_general_context *memory;
+    pcre2_compile_context *compiling;
+    pcre2_match_context *quick, *metered;
+    pcre2_jit_stack *stack; // of metered searches
+};
 
-typedef struct {
-    const char *next, *end;
-    Bytes *out;
-    size_t depth;
-    const char *fault;
-} Translation;
-
-static char peek(const Translation *t, size_t ahead) {
-    return (char)(t->next + ahead < t->end ? t->next[ahead] : 0);
+static void *allocate_for_pcre2(size_t size, void *unused) {
+    (void)unused;
+    return allocate(size);
 }
 
-// Skips the rest of the pattern.
-static Cost refuse(Translation *t, const char *why) {
-    t->fault = t->fault ?: why;
-    t->next = t->end;
-    return (Cost){0};
+static void free_for_pcre2(void *memory, void *unused) {
+    (void)unused;
+    free(memory);
 }
 
-static uint32_t copy_character(Translation *t) {
-    const char *start = t->next;
-    uint32_t character = utf8_next(&t->next, t->end);
-    bytes_append(t->out, start, (size_t)(t->next - start));
-    return character;
+static RegexCache *cache_new(void) {
+    RegexCache *cache = allocate(sizeof *cache);
+    *cache = (RegexCache){.pool = {.entry_size = sizeof(Regex)}, .patterns = {.pool = &cache->pool}};
+    cache->memory = pcre2_general_context_create(allocate_for_pcre2, free_for_pcre2, NULL);
+    cache->compiling = pcre2_compile_context_create(cache->memory);
+    cache->quick = pcre2_match_context_create(cache->memory);
+    cache->metered = pcre2_match_context_create(cache->memory);
+    pcre2_set_match_limit(cache->quick, QUICK_MATCH_LIMIT);
+    pcre2_set_heap_limit(cache->metered, LARGEST_STACK >> 10);
+    return cache;
 }
 
-// What \LETTER stands for between brackets, or NULL.
-static const char *members_of(char letter) {
-    static const struct {
-        char letter;
-        const char *members;
-    } classes[] = {{'d', "0-9"}, {'w', "[:alnum:]_"}, {'s', "[:space:]"}, {'t', "\t"}, {'n', "\n"}, {'r', "\r"}};
-    for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        if (classes[i].letter == letter)
-            return classes[i].members;
-    }
-    return NULL;
+static void forget_regex(RegexCache *cache, Regex *regex) {
+    for (Form form = 0; form < FORM_COUNT; form++)
+        pcre2_code_free(regex->forms[form].code);
+    pcre2_match_data_free(regex->match);
+    bytes_free(&regex->pattern);
+    free(regex->mistake);
+    table_remove(&cache->patterns, regex);
+    pool_give_back(&cache->pool, regex);
 }
 
-static bool is_negated_class(char letter) {
-    return letter == 'D' || letter == 'W' || letter == 'S';
+void regex_cache_free(RegexCache *cache) {
+    if (!cache)
+        return;
+    TABLE_EACH (Regex, regex, &cache->patterns)
+        forget_regex(cache, regex);
+    table_abandon(&cache->patterns);
+    pool_free(&cache->pool);
+    pcre2_jit_stack_free(cache->stack);
+    pcre2_match_context_free(cache->metered);
+    pcre2_match_context_free(cache->quick);
+    pcre2_compile_context_free(cache->compiling);
+    pcre2_general_context_free(cache->memory);
+    free(cache);
 }
 
-static Cost translate_escape(Translation *t) {
-    char letter = peek(t, 1), lower = (char)(letter | 0x20);
-    const char *members = members_of((char)(is_negated_class(letter) ? lower : letter));
-    if (members) {
-        bytes_format(t->out, "[%s%s]", is_negated_class(letter) ? "^" : "", members);
-        t->next += 2;
-        return CHARACTER;
-    }
-    if (is_digit(letter))
-        return refuse(t, "has a back-reference, which is not supported; compare two capture() calls instead");
-    if (!letter || (lower >= 'a' && lower <= 'z' && lower != 'b'))
-        return refuse(t, "has an unknown escape; those known are \\d \\w \\s \\b, their capitals, and \\t \\n \\r");
-    copy_character(t);
-    copy_character(t);
-    return strchr("bB<>`'", letter) ? ANCHOR : CHARACTER;
+// Returns PCRE2's error code, which means nothing if the form now has its code.
+static int compile_form(Regex *regex, Form form) {
+    static const uint32_t OPTIONS[] = {
+        [FORM_ASCII] = 0,
+        [FORM_UNICODE] = PCRE2_UTF | PCRE2_UCP,
+        [FORM_METERED] = PCRE2_UTF | PCRE2_UCP | PCRE2_AUTO_CALLOUT,
+    };
+    Compiled *compiled = &regex->forms[form];
+    Text pattern = bytes_text(&regex->pattern);
+    int error;
+    PCRE2_SIZE offset;
+    compiled->was_tried = true;
+    compiled->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size, OPTIONS[form] | PCRE2_NEVER_BACKSLASH_C,
+                                   &error, &offset, regex->cache->compiling);
+    size_t jit_size = 0;
+    if (compiled->code && pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE) == 0)
+        pcre2_pattern_info(compiled->code, PCRE2_INFO_JITSIZE, &jit_size);
+    compiled->is_jit = jit_size > 0;
+    return error;
 }
 
-// Between brackets POSIX has no escapes, and a backslash is itself. That holds here too, but for those that can hardly
-// be meant so.
-static void translate_member_escape(Translation *t) {
-    char letter = peek(t, 1);
-    bool more_follows = letter && memchr(t->next + 2, ']', (size_t)(t->end - t->next - 2));
-    if (is_negated_class(letter)) {
-        refuse(t, "has \\D, \\W or \\S between brackets; write (\\S|x) for [\\Sx]");
-    } else if (members_of(letter)) {
-        bytes_append_string(t->out, members_of(letter));
-        t->next += 2;
-    } else if (more_follows && strchr("-[]\\", letter)) {
-        bytes_format(t->out, "[.%c.]", letter);
-        t->next += 2;
-    } else {
-        copy_character(t);
-    }
+static inline bool has_form(Regex *regex, Form form) {
+    if (UNLIKELY(!regex->forms[form].was_tried))
+        compile_form(regex, form);
+    return regex->forms[form].code != NULL;
 }
 
-// Without a collation order, regcomp() knows only ranges of ASCII. The rest of one is written out.
-static Cost translate_member(Translation *t) {
-    uint32_t first = copy_character(t);
-    if (peek(t, 0) != '-' || (unsigned char)peek(t, 1) < 0x80)
-        return (Cost){0};
-    t->next++;
-    uint32_t last = utf8_next(&t->next, t->end);
-    if (last < first)
-        return refuse(t, "has a range that runs backwards; swap its ends");
-    if (first < 0x80)
-        bytes_append_string(t->out, "-\x7F");
-    for (uint32_t character = GREATER(first + 1, 0x80); character <= last; character++) {
-        char encoded[4];
-        if (character < 0xD800 || character > 0xDFFF)
-            bytes_append(t->out, encoded, utf8_put(character, encoded));
-    }
-    return (Cost){.weight = (last - first) / RANGE_CHARACTERS_PER_WEIGHT};
+static inline bool is_ascii(Text text) {
+    uint64_t all = 0;
+    size_t i = 0;
+    for (; i + 8 <= text.size; i += 8)
+        all |= word_at(text.data + i);
+    for (; i < text.size; i++)
+        all |= (unsigned char)text.data[i];
+    return (all & EVERY_BYTE(0x80)) == 0;
 }
 
-// [:alpha:], [.-.] or [=e=]
-static void copy_named_class(Translation *t) {
-    const char *closer = memmem(t->next + 2, (size_t)(t->end - t->next - 2), (char[]){t->next[1], ']'}, 2);
-    const char *end = closer ? closer + 2 : t->end;
-    bytes_append(t->out, t->next, (size_t)(end - t->next));
-    t->next = end;
-}
-
-static Cost translate_brackets(Translation *t) {
-    size_t weight = 1;
-    copy_character(t);
-    if (peek(t, 0) == '^')
-        copy_character(t);
-    for (bool first = true; t->next < t->end && (first || *t->next != ']') && weight <= HEAVIEST_PATTERN;
-         first = false) {
-        if (*t->next == '\\')
-            translate_member_escape(t);
-        else if (*t->next == '[' && peek(t, 1) && strchr(":.=", peek(t, 1)))
-            copy_named_class(t);
+// A string literal has made a backspace of the \b that was typed in it.
+static void restore_word_boundaries(Bytes *out, Text pattern) {
+    for (size_t i = 0; i < pattern.size; i++) {
+        if (pattern.data[i] == '\b')
+            bytes_append_string(out, "\\b");
         else
-            weight += translate_member(t).weight;
-    }
-    if (t->next == t->end)
-        return refuse(t, "has a [ that is never closed; write \\[ for the character itself");
-    copy_character(t);
-    return (Cost){.weight = weight};
-}
-
-static Cost translate_choice(Translation *t);
-
-static Cost translate_group(Translation *t) {
-    if (peek(t, 1) == '?')
-        return refuse(t, "has (?, which POSIX lacks; use a plain ( ), and lowercase() to ignore case");
-    if (++t->depth > DEEPEST_GROUP)
-        return refuse(t, "has groups nested over 32 deep; leave some out");
-    copy_character(t);
-    Cost cost = translate_choice(t);
-    cost.weight += 2;
-    if (t->next == t->end)
-        return refuse(t, "has a ( that is never closed; write \\( for the character itself");
-    copy_character(t);
-    t->depth--;
-    return cost;
-}
-
-static bool is_repetition(char c) {
-    return c == '*' || c == '+' || c == '?' || c == '{';
-}
-
-static Cost translate_atom(Translation *t) {
-    switch (*t->next) {
-    case '(':
-        return translate_group(t);
-    case '[':
-        return translate_brackets(t);
-    case '\\':
-        return translate_escape(t);
-    case ')':
-        return refuse(t, "has a ) that closes nothing; write \\) for the character itself");
-    case '\b': // what a string literal makes of \b
-        t->next++;
-        bytes_append_string(t->out, "\\b");
-        return ANCHOR;
-    default:
-        if (is_repetition(*t->next))
-            return refuse(t, "has a * + ? or { with nothing to repeat; put \\ before the character itself, and [^x]* "
-                             "for a lazy .*?x");
-        copy_character(t);
-        return t->next[-1] == '^' || t->next[-1] == '$' ? ANCHOR : CHARACTER;
+            bytes_push(out, pattern.data[i]);
     }
 }
 
-// regcomp() writes a repetition out as so many copies.
-static Cost repeated(Cost atom, size_t copies, bool optional) {
-    return (Cost){atom.weight * copies, atom.may_be_empty || optional, atom.anchors * copies};
-}
-
-static Cost translate_repetition(Translation *t, Cost atom) {
-    uint32_t mark = copy_character(t);
-    if (mark != '{')
-        return repeated(atom, mark == '+' ? 2 : 1, mark != '+');
-    bool optional = peek(t, 0) == '0' || peek(t, 0) == ',';
-    size_t count = 0, most = 0;
-    while (is_digit(peek(t, 0)) || peek(t, 0) == ',') {
-        uint32_t character = copy_character(t);
-        count = character == ',' ? 0 : LESSER(count * 10 + (character - '0'), HEAVIEST_PATTERN);
-        most = GREATER(most, count);
+static Regex *add_regex(RegexCache *cache, Text pattern, uint32_t hash) {
+    if (cache->patterns.count >= MOST_CACHED_PATTERNS)
+        forget_regex(cache, table_first(&cache->patterns));
+    Regex *regex = table_add(&cache->patterns, pattern, hash);
+    regex->cache = cache;
+    restore_word_boundaries(&regex->pattern, pattern);
+    regex->forms[FORM_ASCII].was_tried = !is_ascii(pattern);
+    int error = compile_form(regex, FORM_UNICODE);
+    if (regex->forms[FORM_UNICODE].code) {
+        regex->match = pcre2_match_data_create_from_pattern(regex->forms[FORM_UNICODE].code, cache->memory);
+    } else {
+        PCRE2_UCHAR cause[256];
+        pcre2_get_error_message(error, cause, sizeof cause);
+        regex->mistake = text_format("is not a valid regular expression: %s", (const char *)cause);
     }
-    if (peek(t, 0) != '}')
-        return refuse(t, "has a { that starts no count; write \\{ for the character itself");
-    copy_character(t);
-    return repeated(atom, most + 1, optional);
+    return regex;
 }
 
-// Up to a |, or the end of the group or the pattern.
-static Cost translate_sequence(Translation *t) {
-    Cost cost = {.may_be_empty = true};
-    while (t->next < t->end && *t->next != '|' && !(*t->next == ')' && t->depth > 0)) {
-        Cost piece = translate_atom(t);
-        if (is_repetition(peek(t, 0)))
-            piece = translate_repetition(t, piece);
-        cost.weight += piece.weight;
-        cost.may_be_empty &= piece.may_be_empty;
-        cost.anchors = piece.may_be_empty ? cost.anchors + piece.anchors : 0;
-        if (cost.weight > HEAVIEST_PATTERN || cost.anchors > MOST_ANCHORS_IN_A_ROW)
-            return refuse(t, too_large);
+Regex *regex_compile(RegexCache **own_cache, Text pattern) {
+    RegexCache *cache = LIKELY(*own_cache) ? *own_cache : (*own_cache = cache_new());
+    if (cache->latest && text_equal(entry_key(&cache->latest->entry), pattern))
+        return cache->latest;
+    uint32_t hash = table_hash(pattern);
+    return cache->latest = table_find(&cache->patterns, pattern, hash) ?: add_regex(cache, pattern, hash);
+}
+
+const char *regex_mistake(const Regex *regex) {
+    return regex->mistake;
+}
+
+size_t regex_group_count(const Regex *regex) {
+    return pcre2_get_ovector_count(regex->match) - 1;
+}
+
+int regex_group_named(const Regex *regex, const char *name) {
+    int number = pcre2_substring_number_from_name(regex->forms[FORM_UNICODE].code, (PCRE2_SPTR)name);
+    return GREATER(number, -1);
+}
+
+// Returns what pcre2_match() does.
+static inline int run_form(const Search *search, Form form, size_t from, pcre2_match_context *context) {
+    const Regex *regex = search->regex;
+    const Compiled *compiled = &regex->forms[form];
+    return (LIKELY(compiled->is_jit) ? pcre2_jit_match : pcre2_match)(compiled->code, (PCRE2_SPTR)search->subject.data,
+                                                                      search->subject.size, from, PCRE2_NO_UTF_CHECK,
+                                                                      regex->match, context);
+}
+
+// A pattern often opens with a run of one class, as (\w+)@ does. If it fails from the start of such a run, it fails
+// from every later place in the run too. PCRE2 knows that, but not when it calls back, so the meter skips those places.
+typedef struct {
+    Text pattern;
+    uint64_t work, limit;
+    size_t position;     // in the subject, at the last call
+    size_t opening_item; // its place in the pattern, or SIZE_MAX if no place may be skipped
+    size_t run_end;      // how far the opening item reached when it was last tried
+    bool is_in_run;      // the last call was for that item
+} Meter;
+
+static size_t find_opening_item(const Regex *regex) {
+    uint32_t back_references = 0;
+    pcre2_pattern_info(regex->forms[FORM_METERED].code, PCRE2_INFO_BACKREFMAX, &back_references);
+    const char *pattern = regex->pattern.data, *p = pattern + (strncmp(pattern, "(?i)", 4) == 0 ? 4 : 0);
+    while (p[0] == '(' && (strncmp(p, "(?:", 3) == 0 || (p[1] != '?' && p[1] != '*')))
+        p += p[1] == '?' ? 3 : 1;
+    return back_references > 0 || *p == '(' ? SIZE_MAX : (size_t)(p - pattern);
+}
+
+static int meter_item(pcre2_callout_block *item, void *context) {
+    enum { GO_ON = 0, FAIL_HERE = 1 };
+    Meter *meter = context;
+    size_t at = item->current_position;
+    meter->work += WORK_OF_AN_ITEM + GREATER(at, meter->position) - LESSER(at, meter->position);
+    meter->position = at;
+    if (meter->work > meter->limit)
+        return PCRE2_ERROR_MATCHLIMIT;
+    if (meter->is_in_run)
+        meter->run_end = at;
+    meter->is_in_run = false;
+    if (item->pattern_position != meter->opening_item || at != item->start_match || item->next_item_length == 0)
+        return GO_ON;
+    if (at < meter->run_end)
+        return FAIL_HERE;
+    const char *end = meter->pattern.data + item->pattern_position + item->next_item_length;
+    meter->is_in_run =
+        (end[-1] == '+' || end[-1] == '*') && !memchr(end - item->next_item_length, '}', item->next_item_length);
+    return GO_ON;
+}
+
+static int run_metered(Search *search, size_t from) {
+    Regex *regex = search->regex;
+    RegexCache *cache = regex->cache;
+    if (!cache->stack && regex->forms[FORM_UNICODE].is_jit) {
+        cache->stack = pcre2_jit_stack_create(LARGEST_STACK >> 10, LARGEST_STACK, cache->memory);
+        if (!cache->stack)
+            out_of_memory();
+        pcre2_jit_stack_assign(cache->metered, NULL, cache->stack);
     }
-    return cost;
+    // A list of thousands of words has no room for the calls back. PCRE2's own limit has to do for it.
+    bool has_calls = has_form(regex, FORM_METERED);
+    pcre2_set_match_limit(cache->metered, has_calls ? INT32_MAX : WORK_ALWAYS_ALLOWED / WORK_OF_AN_ITEM);
+    // The limit lets every item of the pattern be tried a few times at every position.
+    Meter meter = {
+        .pattern = bytes_text(&regex->pattern),
+        .work = search->work,
+        .limit = WORK_ALWAYS_ALLOWED + (uint64_t)search->subject.size * (regex->pattern.size + 10) * WORK_OF_AN_ITEM,
+        .position = from,
+        .opening_item = has_calls ? find_opening_item(regex) : SIZE_MAX,
+    };
+    pcre2_set_callout(cache->metered, meter_item, &meter);
+    int status = run_form(search, has_calls ? FORM_METERED : FORM_UNICODE, from, cache->metered);
+    search->work = meter.work;
+    return status;
 }
 
-static Cost translate_choice(Translation *t) {
-    Cost cost = {0};
-    for (;; copy_character(t)) {
-        Cost branch = translate_sequence(t);
-        cost.weight += branch.weight + 1;
-        cost.may_be_empty |= branch.may_be_empty;
-        cost.anchors += branch.may_be_empty ? branch.anchors : 0;
-        if (cost.weight > HEAVIEST_PATTERN)
-            return refuse(t, too_large);
-        if (peek(t, 0) != '|')
-            return cost;
+SearchResult search_from(Search *search, size_t from) {
+    if (!search->has_begun) {
+        search->subject.data = search->subject.data ?: "";
+        search->is_ascii = is_ascii(search->subject);
+        search->has_begun = true;
     }
+    int status = PCRE2_ERROR_MATCHLIMIT;
+    if (LIKELY(search->subject.size <= LONGEST_QUICK_SUBJECT && search->work == 0)) {
+        Form form = search->is_ascii && has_form(search->regex, FORM_ASCII) ? FORM_ASCII : FORM_UNICODE;
+        status = run_form(search, form, from, search->regex->cache->quick);
+    }
+    if (UNLIKELY(status < PCRE2_ERROR_NOMATCH))
+        status = run_metered(search, from);
+    return status >= 0 ? SEARCH_FOUND : status == PCRE2_ERROR_NOMATCH ? SEARCH_NOT_FOUND : SEARCH_OVER_LIMIT;
 }
 
-const char *regex_translate(Bytes *out, Text pattern, size_t *weight) {
-    if (memchr(pattern.data, '\0', pattern.size))
-        return "holds \\u0000, which a regular expression cannot; use contains()";
-    Translation translation = {.next = pattern.data, .end = pattern.data + pattern.size, .out = out};
-    *weight = translate_choice(&translation).weight;
-    return translation.fault;
+Text search_group(const Search *search, size_t group) {
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(search->regex->match) + 2 * group;
+    return bounds[0] == PCRE2_UNSET ? (Text){0} : (Text){search->subject.data + bounds[0], bounds[1] - bounds[0]};
 }

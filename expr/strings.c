@@ -3,16 +3,10 @@
 #include "expr/families.h"
 
 #include "base/utf8.h"
-#include "base/zone.h"
-#include "expr/compare.h"
+#include "time/zone.h"
 #include "json/canonical.h"
 #include "json/walk.h"
 #include "json/write.h"
-
-#include <wctype.h>
-
-// join() and replace_all() can multiply the sizes of their arguments.
-enum { LONGEST_RESULT = 256 << 20 };
 
 static Value string_between(const char *start, const char *end) {
     return value_of_text(VALUE_STRING, (Text){start, (size_t)(end - start)});
@@ -53,35 +47,30 @@ Value call_length(const Call *call) {
     return value_of_small(count_characters(value_text(as_string(value, arena))), 0);
 }
 
-static Value change_case(const Call *call, wint_t (*change)(wint_t)) {
+static Value change_case(const Call *call, uint32_t (*change)(uint32_t)) {
     Text text = text_argument(call, 0);
     Arena *arena = call->scope->arena;
     size_t start = arena->draft.size;
     for (const char *p = text.data; p < end_of(text);) {
         char *out = bytes_reserve(&arena->draft, 4);
-        arena->draft.size += utf8_put((uint32_t)change((wint_t)utf8_next(&p, end_of(text))), out);
+        arena->draft.size += utf8_put(change(utf8_next(&p, end_of(text))), out);
     }
     return keep_draft(VALUE_STRING, arena, start);
 }
 
 Value call_lowercase(const Call *call) {
-    return change_case(call, towlower);
+    return change_case(call, utf8_lowercase);
 }
 
 Value call_uppercase(const Call *call) {
-    return change_case(call, towupper);
-}
-
-// The C library leaves out the spaces that do not break a line, and the byte order mark.
-static bool is_blank(uint32_t c) {
-    return iswspace((wint_t)c) || c == 0xA0 || c == 0x2007 || c == 0x202F || c == 0xFEFF;
+    return change_case(call, utf8_uppercase);
 }
 
 Value call_trim(const Call *call) {
     Text text = text_argument(call, 0);
     const char *start = text.data, *end = text.data;
     for (const char *p = text.data; p < end_of(text);) {
-        if (!is_blank(utf8_next(&p, end_of(text))))
+        if (!utf8_is_blank(utf8_next(&p, end_of(text))))
             end = p;
         else if (start == end)
             start = end = p;
@@ -137,7 +126,7 @@ Value call_split(const Call *call) {
     return keep_draft(VALUE_ARRAY, call->scope->arena, start);
 }
 
-static Value give_up_draft(const Call *call, size_t start) {
+Value report_too_long(const Call *call, size_t start) {
     call->scope->arena->draft.size = start;
     return unusable_argument(call, 0, "would grow past 256 MiB; cut it short first");
 }
@@ -154,7 +143,7 @@ Value call_join(const Call *call) {
         if (!value_is_null(element))
             write_as_text(&arena->draft, element);
         if (arena->draft.size - start > LONGEST_RESULT)
-            return give_up_draft(call, start);
+            return report_too_long(call, start);
     }
     return keep_draft(VALUE_STRING, arena, start);
 }
@@ -171,7 +160,7 @@ static Value replace(const Call *call, bool all) {
         bytes_append(draft, replacement.data, replacement.size);
         p = found + old.size;
         if (draft->size - start > LONGEST_RESULT)
-            return give_up_draft(call, start);
+            return report_too_long(call, start);
     }
     bytes_append(draft, p, (size_t)(end_of(text) - p));
     return keep_draft(VALUE_STRING, call->scope->arena, start);
@@ -183,11 +172,6 @@ Value call_replace(const Call *call) {
 
 Value call_replace_all(const Call *call) {
     return replace(call, true);
-}
-
-Value call_contains(const Call *call) {
-    Expr *const *operands = call->expr->operands;
-    return compare_contains(operands[0], call->arguments[0], operands[1], call->arguments[1], call->scope);
 }
 
 Value call_starts_with(const Call *call) {

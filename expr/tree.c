@@ -54,3 +54,22 @@ void check_depth(Lexer *lexer, size_t depth) {
                    "the expression is nested too deeply: the limit is %d levels, and each operator of a chain is one",
                    DEEPEST_EXPRESSION);
 }
+
+void expr_detach_steps(Expr *path, size_t kept, Arena *arena) {
+    Expr *shorter = arena_allocate(arena, sizeof *shorter), **operands = arena_allocate(arena, sizeof(Expr *));
+    *shorter = *path;
+    shorter->path.step_count = kept;
+    operands[0] = shorter;
+    path->kind = EXPR_OPERATOR;
+    path->name = text_of("follow");
+    path->operands = operands;
+    path->operand_count = 1;
+    path->path = (Path){.steps = path->path.steps + kept, .step_count = path->path.step_count - kept};
+}
+
+bool expr_starts_with_word(const Expr *expr, Text word) {
+    const Path *path = &expr->path;
+    return expr->kind == EXPR_PATH && path->step_count > 0 && !path->after_source && !path->steps[0].quoted &&
+           path->steps[0].name.data && text_equal(path->steps[0].name, word) &&
+           expr->spelling.data[strspn(expr->spelling.data, "( ")] != '.';
+}

@@ -1,6 +1,6 @@
 #include "expr/unusable.h"
 
-#include "base/report.h"
+#include "base/message.h"
 #include "json/write.h"
 
 const char *describe_fault(Arena *arena, const char *subject, Text value, const char *why) {

@@ -72,3 +72,9 @@ Text canonical_copy(Value value, Arena *arena) {
     canonical_write(&arena->draft, value);
     return arena_keep_draft(arena, start);
 }
+
+bool value_equal(Value a, Value b, Arena *arena) {
+    if (a.kind == VALUE_STRING || b.kind == VALUE_STRING)
+        return a.kind == b.kind && text_equal(value_text(a), value_text(b));
+    return text_equal(canonical_text(a, arena), canonical_text(b, arena));
+}

@@ -2,7 +2,7 @@
 #include "json/plain.h"
 
 #define KERNEL
-enum { VECTOR_SIZE = 8, MASK_STEP = 8 };
+enum { VECTOR_SIZE = 8, STRING_STEP = 8, MASK_STEP = 8 };
 
 static inline uint64_t string_stops(const char *p) {
     return bytes_stopping_string(word_at(p));
@@ -26,4 +26,11 @@ static inline uint64_t differences(const char *p, const char *q) {
 
 #include "json/kernel_body.h"
 
-const Kernel kernel_portable = {"portable", NULL, scan_general, follow_shapes};
+static void find_lines(Text text, Lanes *lanes) {
+    const char *p = lanes->starts[0] = text.data, *end = p + text.size;
+    for (lanes->count = 0; lanes->count < LANE_COUNT && (p = memchr(p, '\n', (size_t)(end - p)));)
+        lanes->starts[++lanes->count] = ++p;
+}
+
+// With words for vectors the CPU is kept busy by one line, so several at once would gain nothing.
+const Kernel kernel_portable = {"portable", NULL, scan_general, follow_shapes, find_lines, NULL, NULL};

@@ -8,6 +8,8 @@ static inline KERNEL Vector vector_at(const void *p) {
     return bytes;
 }
 
+enum { STRING_STEP = VECTOR_SIZE, LINE_SEARCH_SIZE = 64 / MASK_STEP };
+
 #define SPLAT(name) vector_at(kernel_splats.name)
 #define ALL_BYTES ((UINT64_MAX >> (64 - VECTOR_SIZE * MASK_STEP)) / ((1 << MASK_STEP) - 1))
 
@@ -20,6 +22,14 @@ static inline KERNEL uint64_t string_stops(const char *p) {
 static inline KERNEL uint64_t unusual_bytes(const char *p) {
     Vector bytes = vector_at(p);
     return mask_of(bytes | (bytes == SPLAT(delete)));
+}
+
+static inline KERNEL uint64_t line_ends(const char *p) {
+    uint64_t ends = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < LINE_SEARCH_SIZE; i += VECTOR_SIZE)
+        ends |= mask_of(vector_at(p + i) == '\n') << i;
+    return ends;
 }
 
 static inline KERNEL uint64_t non_digits(const char *p) {

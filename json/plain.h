@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/ascii.h"
+#include "base/bytes.h"
 
 // `least` is 1 to 128.
 static inline uint64_t bytes_at_least(uint64_t word, unsigned least) {
@@ -38,6 +39,13 @@ static inline const char *skip_plain(const char *p, const char *end) {
 
 static inline bool is_json_space(char byte) {
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
+// The offset of the first byte from `at` on that is no space, or the size of the text.
+static inline size_t skip_json_spaces(Text text, size_t at) {
+    while (at < text.size && is_json_space(text.data[at]))
+        at++;
+    return at;
 }
 
 // Whether a backslash and this byte are a whole escape.

@@ -16,33 +16,34 @@ typedef struct {
     size_t count;
 } Junction;
 
-typedef struct Place {
+typedef struct Node {
     Text name; // as spelled; data is NULL for the elements of an array
     const Wanted *wanted;
-    struct Place *children, *sibling;
+    struct Node *children, *sibling;
     size_t child_count;
     bool irregular; // its names keep changing, as in a map from IDs, so it is left to the general scanner
     Junction after_value, inside;
-} Place;
+} Node;
 
 typedef struct {
     Shapes *shapes;
+    LineLayout layout;
     Junction *junction;
     Gap **link;            // where the gap that led to the junction points at its first one
     const char *gap_start; // the end of the last value
     bool reshaped;         // a place has become irregular, so what was learned below it is out of date
 } Learner;
 
-static Place *child_place(Learner *learner, Place *parent, Text name, const Wanted *wanted) {
-    for (Place *child = parent->children; child; child = child->sibling) {
+static Node *child_place(Learner *learner, Node *parent, Text name, const Wanted *wanted) {
+    for (Node *child = parent->children; child; child = child->sibling) {
         if (child->name.data && name.data ? text_equal(child->name, name) : child->name.data == name.data)
             return child;
     }
     if (parent->child_count == MOST_NAMES || name.size > LONGEST_GAP)
         return NULL;
     Arena *arena = &learner->shapes->arena;
-    Place *child = arena_allocate(arena, sizeof *child);
-    *child = (Place){.name = name.data ? arena_copy(arena, name) : name, .wanted = wanted, .sibling = parent->children};
+    Node *child = arena_allocate(arena, sizeof *child);
+    *child = (Node){.name = name.data ? arena_copy(arena, name) : name, .wanted = wanted, .sibling = parent->children};
     parent->children = child;
     parent->child_count++;
     return child;
@@ -64,7 +65,8 @@ static Gap *add_gap(Learner *learner, const char *end, Sequel sequel, const Want
                      .size = (uint32_t)bytes.size,
                      .slot = wanted ? wanted->slot : NO_SLOT,
                      .depth = (uint16_t)depth,
-                     .sequel = sequel};
+                     .sequel = sequel,
+                     .layout = learner->layout};
         memcpy(gap->bytes, bytes.data, bytes.size);
         *link = gap;
         junction->count++;
@@ -82,24 +84,26 @@ static bool go_through(Learner *learner, Gap *gap, Junction *junction, const cha
     return true;
 }
 
-static bool learn_value(Learner *learner, Place *place, Value value, size_t depth);
+static bool learn_value(Learner *learner, Node *place, Value value, size_t depth);
 
-static bool learn_contents(Learner *learner, Place *place, Value container, size_t depth) {
+static bool learn_contents(Learner *learner, Node *place, Value container, size_t depth) {
     Value name = {0}, value;
     Walk walk = walk_begin(container);
     while (container.kind == VALUE_OBJECT ? walk_member(&walk, &name, &value) : walk_element(&walk, &value)) {
         const Wanted *wanted = place->wanted && name.text ? wanted_child(place->wanted, name) : NULL;
-        Place *child = child_place(learner, place, value_text(name), wanted);
+        Node *child = child_place(learner, place, value_text(name), wanted);
         if (!child || !learn_value(learner, child, value, depth + 1))
             return false;
     }
     return true;
 }
 
-static Sequel sequel_for(const Place *place, Value value, size_t depth) {
+static Sequel sequel_for(const Node *place, Value value, size_t depth) {
     const Wanted *wanted = place->wanted;
-    if (wanted && wanted->children.count > 0)
-        return value.kind == VALUE_OBJECT && wanted->slot == NO_SLOT && depth < DEEPEST ? THEN_ENTER : THEN_ANY;
+    if (wanted && wanted->children.count > 0) {
+        bool is_kept_whole = wanted->slot != NO_SLOT && !wanted->needs_no_object;
+        return value.kind == VALUE_OBJECT && !is_kept_whole && depth < DEEPEST ? THEN_ENTER : THEN_ANY;
+    }
     if (value.kind > VALUE_STRING)
         return THEN_ANY;
     if (value.kind == VALUE_STRING)
@@ -107,7 +111,7 @@ static Sequel sequel_for(const Place *place, Value value, size_t depth) {
     return wanted ? THEN_WANTED_BARE : THEN_BARE;
 }
 
-static bool learn_value(Learner *learner, Place *place, Value value, size_t depth) {
+static bool learn_value(Learner *learner, Node *place, Value value, size_t depth) {
     Sequel sequel = place->irregular ? THEN_ANY : sequel_for(place, value, depth);
     bool opens = value.kind > VALUE_STRING && !place->wanted && !place->irregular && depth < DEEPEST;
     if (sequel == THEN_ENTER) {
@@ -127,20 +131,21 @@ static bool learn_value(Learner *learner, Place *place, Value value, size_t dept
 }
 
 // Drops the gaps but keeps the places, with what is known about them.
-static void forget_gaps(Place *place) {
+static void forget_gaps(Node *place) {
     place->after_value = place->inside = (Junction){0};
     if (place->irregular)
         place->children = NULL;
-    for (Place *child = place->children; child; child = child->sibling)
+    for (Node *child = place->children; child; child = child->sibling)
         forget_gaps(child);
 }
 
-bool shapes_learn(Shapes *shapes, const Wanted *wanted, Value record) {
+bool shapes_learn(Shapes *shapes, const Wanted *wanted, Value record, LineLayout layout) {
+    shapes->ranked = false;
     if (!shapes->root) {
         shapes->root = arena_zeroed(&shapes->arena, sizeof *shapes->root);
         shapes->root->wanted = wanted;
     }
-    Learner learner = {shapes, &shapes->root->inside, &shapes->first, record.text, false};
+    Learner learner = {shapes, layout, &shapes->root->inside, &shapes->first, record.text, false};
     if (!learn_contents(&learner, shapes->root, record, 0)) {
         if (learner.reshaped && shapes->arena.used <= MOST_BYTES) {
             forget_gaps(shapes->root);
@@ -149,12 +154,28 @@ bool shapes_learn(Shapes *shapes, const Wanted *wanted, Value record) {
         return false;
     }
     const char *record_end = record.text + record.size, *line_end = record_end;
-    while (*line_end++ != '\n') {
+    while (layout == ONE_LINE && *line_end++ != '\n') {
     }
-    Gap *last = add_gap(&learner, line_end, THEN_LINE_END, NULL, 0);
+    Gap *last = add_gap(&learner, line_end, THEN_END, NULL, 0);
     if (last)
         last->margin = (uint16_t)(line_end - record_end);
     return last != NULL;
+}
+
+// A place gets its rank after all that can follow it have got higher ones. MOST_BYTES bounds the recursion.
+static void rank_from(Gap *first, uint32_t ranking, uint32_t *next_rank) {
+    if (!first || first->ranked_in == ranking)
+        return;
+    first->ranked_in = ranking;
+    for (Gap *gap = first; gap; gap = gap->alternative)
+        rank_from(gap->next, ranking, next_rank);
+    first->rank = (*next_rank)--;
+}
+
+void shapes_rank(Shapes *shapes) {
+    if (!shapes->ranked)
+        rank_from(shapes->first, ++shapes->rankings, &(uint32_t){UINT32_MAX});
+    shapes->ranked = true;
 }
 
 void shapes_forget(Shapes *shapes) {

@@ -7,15 +7,18 @@
 
 #include "json/wanted.h"
 
+// How records lie in the text: each on a line of its own, or anyhow, with line ends counting as spaces.
+typedef enum { ONE_LINE, ANY_LINES } LineLayout;
+
 // What follows a gap.
 typedef enum {
     THEN_STRING, // the gap includes the opening quote
     THEN_BARE,   // a number, true, false or null
     THEN_WANTED_STRING,
     THEN_WANTED_BARE,
-    THEN_LINE_END, // the gap includes it
-    THEN_ENTER,    // the gap opens an object with wanted fields, which replaces any earlier one of its name
-    THEN_ANY,      // a value for the general scanner
+    THEN_END,   // the gap closes the record, and with ONE_LINE includes the line end
+    THEN_ENTER, // the gap opens an object with wanted fields, which replaces any earlier one of its name
+    THEN_ANY,   // a value for the general scanner
 } Sequel;
 
 typedef struct Gap {
@@ -24,19 +27,25 @@ typedef struct Gap {
     const Wanted *wanted;
     uint32_t size;
     int32_t slot;
-    uint16_t depth;  // brackets open around the value
-    uint16_t margin; // for THEN_LINE_END, the bytes after the record
-    uint8_t sequel;
+    uint32_t rank, ranked_in; // set by shapes_rank in the first gap of each place; the second counts its calls
+    uint16_t depth;           // brackets open around the value
+    uint16_t margin;          // for THEN_END, the bytes after the record
+    uint8_t sequel, layout;
     char bytes[];
 } Gap;
 
 typedef struct {
     Gap *first;
-    struct Place *root;
+    struct Node *root;
     Arena arena;
+    uint32_t rankings;
+    bool ranked;
 } Shapes;
 
-// Adds the gaps of a valid line that holds one object and starts with it. False if not all of them found room.
-bool shapes_learn(Shapes *shapes, const Wanted *wanted, Value record);
+// Adds the gaps of a valid object, which with ONE_LINE starts its line. False if not all of them found room.
+bool shapes_learn(Shapes *shapes, const Wanted *wanted, Value record, LineLayout layout);
+
+// Numbers the places so that a record meets them in rising order, except where it goes back for another element.
+void shapes_rank(Shapes *shapes);
 
 void shapes_forget(Shapes *shapes);

@@ -11,15 +11,18 @@ static inline bool read_tiny_number(Value *value) {
         return false;
     // The last digit goes to the top byte, and zeros come in front.
     uint64_t digits = (word_at(value->text) ^ EVERY_BYTE('0')) << (64 - 8 * value->size);
-    uint64_t point = bytes_equal(digits, '.' ^ '0');
-    if ((bytes_at_least(digits, 10) ^ point) | (point & (point - 1)) | point >> 63)
+    uint64_t point = bytes_at_least(digits, 10);
+    // Without a point this is the last digit, so that nothing below needs a case of its own.
+    unsigned point_bit = (unsigned)__builtin_ctzll(point | 1ULL << 63);
+    uint64_t has_point = -(uint64_t)(point != 0);
+    if ((point & (point - 1)) | point >> 63 | (((digits >> (point_bit - 7) & 0xFF) ^ ('.' ^ '0')) & has_point))
         return false;
-    uint64_t through_point = (point << 1) - (point != 0);
-    digits = (digits & ~through_point) | (digits << 8 & through_point);
+    uint64_t through_point = (point ^ (point - 1)) & has_point;
+    digits ^= (digits ^ digits << 8) & through_point;
     // Neighbours join: into numbers of two digits, then four, then eight.
-    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-    digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
-    *value = value_of_small((int64_t)digits, -(__builtin_clzll(point | 1) / 8) * (point != 0));
+    digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF;
+    digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF;
+    digits = digits * (10000ULL << 32 | 1) >> 32;
+    *value = value_of_small((int64_t)digits, (int32_t)(point_bit / 8) - 7);
     return true;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/decimal.h"
+#include "number/decimal.h"
 
 typedef enum {
     VALUE_MISSING, // no such field: null to everything but the search for a path's other spellings
@@ -15,8 +15,8 @@ typedef enum {
     VALUE_TRUE,
     VALUE_NAN,     // NaN, Infinity or -Infinity: unusable as a number, written as null
     VALUE_NUMERAL, // a number as it was written
-    VALUE_SMALL,   // a computed number: coefficient * 10^size
-    VALUE_BIG,     // a computed number whose coefficient needs over 64 bits
+    VALUE_SMALL,   // an exact computed number: coefficient * 10^size
+    VALUE_BIG,     // a computed number that is inexact, or whose coefficient needs over 64 bits
     VALUE_STRING,  // the text is without quotes; when tidy it is decoded, valid UTF-8, and may hold NUL
     VALUE_ARRAY,   // the text is JSON, compact when tidy
     VALUE_OBJECT,
@@ -84,8 +84,15 @@ static inline bool value_is_null(Value value) {
     return value.kind <= VALUE_NULL;
 }
 
+// Whether it is a string that spells this boolean, in any letter case.
+bool value_spells_boolean(Value value, bool truth);
+
+// Zero, "", or a string that spells zero or false.
+bool value_is_zero_or_false(Value value);
+
+// As a condition. Databases export their booleans as 0, "0" and "false", so those are false too.
 static inline bool value_is_true(Value value) {
-    return value.kind > VALUE_FALSE;
+    return LIKELY(value.kind <= VALUE_TRUE) ? value.kind == VALUE_TRUE : !value_is_zero_or_false(value);
 }
 
 static inline bool value_is_computed(Value value) {
@@ -98,15 +105,18 @@ static inline bool value_is_number(Value value) {
 
 // Of a computed number.
 static inline Decimal value_decimal(Value value) {
-    return value.kind == VALUE_SMALL ? (Decimal){value.coefficient, (int32_t)value.size} : *value.big;
+    return value.kind == VALUE_SMALL ? decimal_from(value.coefficient, (int32_t)value.size) : *value.big;
 }
 
 // Makes a raw value tidy, and leaves any other as it is. False if invalid UTF-8 or half a surrogate pair became U+FFFD.
 bool value_tidy(Value *value, Arena *arena);
 
-// Turns a number, or a string that is wholly one, into a computed number; null and "" become null. Anything else is
-// unusable: it is left as it is, and the result is a constant phrase that says why ("is not a number; ...").
+// Turns a number, a string that is wholly one, or MongoDB's {"$numberLong":"1"} into a computed number; null and ""
+// become null. Anything else is left as it is, and the result is a constant phrase such as "is not a number".
 const char *value_to_number(Value *value, Arena *arena);
+
+// `number` is what value_to_number() made of `value`. If that lost digits, gives a numeral that has them all instead.
+Value value_without_rounding(Value value, Value number, Arena *arena);
 
 // Checks untrusted text and gives its one value, tidy. False if it is not JSON in valid UTF-8.
 bool value_parse(Text json, Arena *arena, Value *out);

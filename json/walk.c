@@ -2,8 +2,8 @@
 #include "json/walk.h"
 
 #include "base/utf8.h"
+#include "json/escape.h"
 #include "json/plain.h"
-#include "json/write.h"
 
 static const char *skip_string(const char *p, const char *end) {
     p = skip_plain(p + 1, end);

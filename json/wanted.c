@@ -6,7 +6,7 @@
 
 Wanted *wanted_new(void) {
     Wanted *wanted = allocate_zeroed(1, sizeof *wanted);
-    wanted->slot = NO_SLOT;
+    wanted->slot = wanted->opened_slot = NO_SLOT;
     return wanted;
 }
 
@@ -31,6 +31,7 @@ int32_t wanted_add(Wanted *root, const Text *names, size_t name_count, size_t *s
     if (name_count == 0) {
         if (root->slot == NO_SLOT)
             root->slot = (int32_t)(*slot_count)++;
+        root->needs_no_object = false;
         return root->slot;
     }
     Wanted *child = wanted_child(root, value_of_text(VALUE_STRING, names[0]));
@@ -53,10 +54,30 @@ int32_t wanted_add_spare(Wanted *root, size_t *slot_count) {
     return slot;
 }
 
+static Wanted *find_place(Wanted *wanted, const Text *names, size_t name_count) {
+    for (size_t i = 0; wanted && i < name_count; i++)
+        wanted = wanted_child(wanted, value_of_text(VALUE_STRING, names[i]));
+    return wanted;
+}
+
+const Wanted *wanted_add_parent(Wanted *root, const Text *names, size_t name_count, size_t *slot_count) {
+    Wanted *place = find_place(root, names, name_count);
+    if (!place || place->slot == NO_SLOT) {
+        int32_t slot = wanted_add(root, names, name_count, slot_count);
+        place = find_place(root, names, name_count);
+        place->needs_no_object = true;
+        // Of a name that comes twice the later value counts, so entering an object must clear an earlier string.
+        LIST_ADD(place->slots_below, slot);
+    }
+    if (place->opened_slot == NO_SLOT)
+        place->opened_slot = wanted_add_spare(root, slot_count);
+    return place;
+}
+
 void wanted_fill(const Wanted *wanted, Value value, Value *slots) {
+    wanted_clear_below(wanted, slots);
     if (wanted->slot != NO_SLOT)
         slots[wanted->slot] = value;
-    wanted_clear_below(wanted, slots);
     if (value.kind != VALUE_OBJECT || wanted->children.count == 0)
         return;
     Value name, member;

@@ -1,6 +1,7 @@
 #include "json/write.h"
 
 #include "base/utf8.h"
+#include "json/escape.h"
 #include "json/plain.h"
 #include "json/walk.h"
 
@@ -27,8 +28,6 @@ bool json_needs_no_escape(Text text) {
     return skip_verbatim(text.data, text.data + text.size) == text.data + text.size;
 }
 
-static const char escape_letters[] = "\"\\bfnrt/", escaped_bytes[] = "\"\\\b\f\n\r\t/";
-
 static void write_character(Bytes *out, uint32_t character, bool escaped) {
     if (!escaped || !needs_escape(character)) {
         char *room = bytes_reserve(out, 4);
@@ -40,35 +39,6 @@ static void write_character(Bytes *out, uint32_t character, bool escaped) {
         bytes_append(out, (char[]){'\\', escape_letters[known - escaped_bytes]}, 2);
     else
         bytes_format(out, "\\u%04x", character);
-}
-
-static uint32_t read_hex4(const char *p) {
-    uint32_t number = 0;
-    for (int i = 0; i < 4; i++)
-        number = number << 4 | (uint32_t)(is_digit(p[i]) ? p[i] - '0' : (p[i] | 0x20) - 'a' + 10);
-    return number;
-}
-
-// Reads a valid escape, or the two that make a surrogate pair.
-static uint32_t read_escape(const char **cursor, const char *end) {
-    const char *p = *cursor;
-    if (p[1] != 'u') {
-        *cursor += 2;
-        return (uint32_t)escaped_bytes[strchr(escape_letters, p[1]) - escape_letters];
-    }
-    *cursor += 6;
-    uint32_t high = read_hex4(p + 2);
-    if (high < 0xD800 || high > 0xDFFF)
-        return high;
-    uint32_t low = end - p >= 12 && p[6] == '\\' && p[7] == 'u' ? read_hex4(p + 8) : 0;
-    if (high > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
-        return UTF8_INVALID;
-    *cursor += 6;
-    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-}
-
-uint32_t json_next_character(const char **cursor, const char *end) {
-    return **cursor == '\\' ? read_escape(cursor, end) : utf8_next(cursor, end);
 }
 
 enum { READ_ESCAPES = 1, WRITE_ESCAPES = 2 };

@@ -18,6 +18,3 @@ bool json_unescape(Bytes *out, Text raw);
 
 // Whether json_write_string would only put quotes around it.
 bool json_needs_no_escape(Text text);
-
-// utf8_next for a raw string.
-uint32_t json_next_character(const char **cursor, const char *end);

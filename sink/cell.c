@@ -1,9 +1,10 @@
 #include "sink/cell.h"
 
-#include "base/timestamp.h"
 #include "base/utf8.h"
+#include "time/timestamp.h"
+#include "json/write.h"
 
-static void write_harmless(Bytes *out, Text text) {
+void write_harmless(Bytes *out, Text text) {
     for (const char *p = text.data, *end = p + text.size; p < end;) {
         const char *start = p;
         uint32_t character = utf8_next(&p, end);
@@ -29,18 +30,39 @@ Cell cell_start(Cell cell, size_t width) {
     return cell;
 }
 
+static uint8_t look_of(Text text) {
+    if (text_equal(text, text_of("null")))
+        return LOOK_NULL;
+    if (text_equal(text, text_of("true")) || text_equal(text, text_of("false")))
+        return LOOK_BOOLEAN;
+    if (text.data[0] == '[' || text.data[0] == '{')
+        return LOOK_JSON;
+    return decimal_parse(text, &(Decimal){0}) == DECIMAL_NOT_A_NUMBER ? LOOK_TEXT : LOOK_NUMBER;
+}
+
+Cell cell_in_quotes(Cell cell, Arena *arena) {
+    size_t start = arena->draft.size;
+    bytes_format(&arena->draft, "\"%s\"", cell.text.data);
+    cell.text = arena_keep_draft(arena, start);
+    cell.width += 2;
+    cell.look = LOOK_TEXT;
+    return cell;
+}
+
 Cell cell_of(Value value, Arena *arena) {
     value_tidy(&value, arena);
     size_t start = arena->draft.size;
-    if (value.kind != VALUE_STRING)
-        write_harmless(&arena->draft, value_text(value));
+    if (value.kind < VALUE_STRING)
+        json_write(&arena->draft, value);
     else
         write_harmless(&arena->draft, value.size ? value_text(value) : text_of("\"\""));
     Cell cell = cell_start((Cell){.text = arena_keep_draft(arena, start)}, SIZE_MAX);
+    cell.is_string = value.kind == VALUE_STRING;
+    cell.look = look_of(cell.text);
     if (value.kind == VALUE_NULL) {
         cell.kind = CELL_NULL;
         cell.whole = cell.width;
-    } else if (value.kind == VALUE_NUMERAL) {
+    } else if (value_is_number(value)) {
         cell.kind = CELL_NUMBER;
         cell.whole = strpbrk(cell.text.data, "eE") ? cell.width : strcspn(cell.text.data, ".");
     } else {

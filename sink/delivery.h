@@ -1,7 +1,6 @@
-// --exec, with --retry and --backoff.
+// --post and --exec: rows wait in a queue, and a thread of its own delivers them in order, trying again if need be.
 #pragma once
 
-#include "job.h"
+#include "sink/destination.h"
 
-// Gives the row to the command. Returns NULL once it has succeeded, or else a message that the caller frees.
-char *deliver(const Job *job, Text row);
+extern const DestinationType delivery_destination;

@@ -157,3 +157,11 @@ Text draw_row(Pen *pen, const Layout *layout, const Cell *const *cells) {
     }
     return bytes_text(&pen->line);
 }
+
+Text draw_note(Pen *pen, Text note, size_t room) {
+    begin_line(pen);
+    Cell cell = cell_start((Cell){.text = note}, SIZE_MAX);
+    pen->cuts = room != NO_WIDTH_LIMIT;
+    draw_cell(pen, cell, 0, room, FAINT);
+    return bytes_text(&pen->line);
+}

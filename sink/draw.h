@@ -22,3 +22,4 @@ typedef struct {
 // Each returns a line without its end, which lasts until the next call.
 Text draw_header(Pen *pen, const Layout *layout);
 Text draw_row(Pen *pen, const Layout *layout, const Cell *const *cells); // one for each column, NULL if absent
+Text draw_note(Pen *pen, Text note, size_t room);                        // faint, and cut to the room

@@ -52,8 +52,8 @@ static size_t width_needed(const Column *column, size_t longest_fraction) {
     return GREATER(heading, column_is_numeric(column) ? digits : column->widest);
 }
 
-static void update_wanted(Column *column, bool more_to_come) {
-    size_t needed = width_needed(column, SIZE_MAX);
+static void update_wanted(Column *column, size_t longest_fraction, bool more_to_come) {
+    size_t needed = width_needed(column, longest_fraction);
     if (needed <= column->wanted)
         return;
     if (!more_to_come)
@@ -66,7 +66,7 @@ static size_t width_under(const Column *column, const Plan *plan) {
     size_t wanted = plan->tight ? width_needed(column, TIGHT_FRACTION) : column->wanted;
     size_t least = column->has_numbers ? column->whole + LESSER(column->fraction, LEAST_FRACTION) : 1;
     size_t cap = column->has_times && !plan->cuts_times ? GREATER(plan->cap, TIME_TO_THE_MINUTE) : plan->cap;
-    return GREATER(LESSER(wanted, cap), least);
+    return GREATER(LESSER(wanted, GREATER(cap, column->uncut_width)), least);
 }
 
 static bool is_shown(const Layout *layout, const Plan *plan, size_t index) {
@@ -127,7 +127,7 @@ static size_t first_numeric_output(const Layout *layout) {
 
 bool layout_fit(Layout *layout, size_t room, bool more_to_come) {
     for (size_t i = 0; i < layout->columns.count; i++)
-        update_wanted(&layout->columns.items[i], more_to_come);
+        update_wanted(&layout->columns.items[i], layout->cuts_fractions ? TIGHT_FRACTION : SIZE_MAX, more_to_come);
     size_t bar_after = first_numeric_output(layout);
     Plan plan = best_plan(layout, room, bar_after != SIZE_MAX);
     bool moved = bar_after != layout->bar_after || plan.bar != layout->bar_width;

@@ -8,10 +8,13 @@ enum { COLUMN_GAP = 2, NO_WIDTH_LIMIT = 0 };
 typedef struct {
     Text name;
     Cell heading;
-    bool is_label;       // a key or a bound, which gets no bar
-    bool is_dispensable; // the first to go when room is short
+    bool is_label;         // a key or a bound, which gets no bar
+    bool is_start, is_end; // of a window
+    bool is_dispensable;   // the first to go when room is short
+    size_t uncut_width;    // up to this width it is not cut for want of room
 
     // Of all its cells so far.
+    unsigned looks; // of those that are no strings
     bool has_numbers, has_text, has_times;
     size_t widest, whole, fraction; // a fraction includes its point
     size_t wanted;                  // its width if there is room
@@ -23,6 +26,7 @@ typedef struct {
     LIST(Column) columns;
     size_t bar_after, bar_width; // there is no bar if its width is 0
     bool hides_columns;
+    bool cuts_fractions; // even where there is room, since digits that change at each drawing are only noise
 } Layout;
 
 void column_measure(Column *column, const Cell *cell);

@@ -1,8 +1,9 @@
 #include "sink/output.h"
 
 #include "base/io.h"
-#include "base/report.h"
+#include "base/message.h"
 #include "base/signals.h"
+#include "report/progress.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,7 +29,7 @@ void output_line(Output *output, Text line) {
 void output_flush(Output *output) {
     if (output->pending.size == 0)
         return;
-    report_progress(NULL);
+    progress_erase();
     if (!write_lines(output->fd, output->pending.data, output->pending.size))
         fail(output, errno);
     bytes_clear(&output->pending);

@@ -1,7 +1,7 @@
 #include "sink/ports.h"
 
 #include "base/io.h"
-#include "base/report.h"
+#include "base/message.h"
 #include "json/walk.h"
 #include "json/write.h"
 

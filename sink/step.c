@@ -8,20 +8,20 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/report.h"
+#include "base/message.h"
+#include "report/progress.h"
 #include "sink/child.h"
 #include "json/walk.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     RUNNER_SOCKET = 3,
+    RUNNER_LIFELINE = 4,
     READ_SIZE = 64 << 10,
     WORTH_SENDING = 16 << 10,
     MOST_UNANSWERED = 1 << 20, // bytes of requests
@@ -47,6 +47,7 @@ struct Step {
 
     pid_t node; // 0 while none runs
     int socket;
+    int lifeline; // node kills itself when this closes, as it does however aggr ends
     bool loaded;
     Bytes trouble; // why none runs
     unsigned deaths;
@@ -106,12 +107,13 @@ static void forget_answered(Step *step) {
 static int reap(Step *step) {
     close(step->socket);
     int status = child_wait(CHILD_STEP, step->node);
+    close(step->lifeline);
     step->node = 0;
     bytes_clear(&step->answers);
     if (step->trouble.size == 0) {
         bytes_format(&step->trouble, "%s ", node_program());
         child_describe_end(&step->trouble, status);
-        bytes_append_string(&step->trouble, !step->loaded          ? " before the script had loaded"
+        bytes_append_string(&step->trouble, !step->loaded ? " before the script had loaded; is it Node.js 18 or later?"
                                             : has_unanswered(step) ? " before it answered"
                                                                    : " outside any call of step()");
     }
@@ -127,16 +129,15 @@ static void spawn_node(Step *step) {
     step->loaded = false;
     step->trouble.size = 0;
     step->sent = step->answered;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        fatal("cannot make a socket for node: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    int ends[2], lifeline[2];
+    child_open_sockets(ends);
+    child_open_sockets(lifeline);
     set_nonblocking(ends[0]);
     // The function keeps the runner's names out of the globals, which the script shares.
     char *program = text_format("(function () {%.*s})();", (int)sizeof runner, (const char *)runner);
     const char *arguments[] = {node_program(), "-", step->script, NULL};
-    Redirection redirections[] = {{STDERR_FILENO, STDOUT_FILENO}, {ends[1], RUNNER_SOCKET}};
+    Redirection redirections[] = {
+        {STDERR_FILENO, STDOUT_FILENO}, {ends[1], RUNNER_SOCKET}, {lifeline[1], RUNNER_LIFELINE}};
     pid_t node = child_start(&(ChildPlan){.kind = CHILD_STEP,
                                           .program = node_program(),
                                           .arguments = arguments,
@@ -147,11 +148,14 @@ static void spawn_node(Step *step) {
         bytes_format(&step->trouble, "cannot run %s: %s; --step needs Node.js: install it, or name it in AGGR_NODE",
                      node_program(), strerror(errno));
         close(ends[0]);
+        close(lifeline[0]);
     } else {
         step->node = node;
         step->socket = ends[0];
+        step->lifeline = lifeline[0];
     }
     close(ends[1]);
+    close(lifeline[1]);
     free(program);
 }
 
@@ -281,7 +285,7 @@ void step_call(Step *step, StepArguments arguments, Section section) {
         fail(step, section, arguments.records, bytes_text(&step->trouble).data);
         return;
     }
-    report_progress(NULL); // the script may log
+    progress_erase(); // the script may log
     add_request(step, arguments, section);
     if (step->requests.size - step->sent >= WORTH_SENDING)
         exchange(step, NO_WAIT);

@@ -1,8 +1,8 @@
 // --step: calls to a script in one long-lived node process, pipelined and answered in order.
 #pragma once
 
-#include "sink/order.h"
-#include "sink/row.h"
+#include "row/maker.h"
+#include "row/order.h"
 
 // Gets the outcome of each call, from inside any function below: its rows as an array of objects, or else a failure.
 // A failure with no records says that node ended badly between calls.

@@ -10,10 +10,13 @@ const path = require("node:path");
 const { Writable } = require("node:stream");
 const { pathToFileURL } = require("node:url");
 const util = require("node:util");
+const { Worker } = require("node:worker_threads");
 
 /** @typedef {(events: unknown, context: unknown) => unknown} StepFunction */
 
 const SOCKET_FD = 3;
+/** Nothing is sent on this socket: it closes when aggr ends. */
+const LIFELINE_FD = 4;
 const LONGEST_MESSAGE = 1000;
 /** How long timers and connections that the script left open may delay the end. */
 const GRACE_MS = 1000;
@@ -281,7 +284,19 @@ function onStrayError(error) {
     }
 }
 
+/**
+ * Kills node, and what the script has started, if aggr is killed. This takes a thread of its own, since the script may
+ * be in a loop that never yields.
+ */
+function endWithAggr() {
+    const watch = `
+        const lifeline = new (require("node:net").Socket)({ fd: ${LIFELINE_FD} });
+        lifeline.on("close", () => process.kill(0, "SIGKILL")).resume();`;
+    new Worker(watch, { eval: true, execArgv: [], stdout: true, stderr: true }).on("error", () => {}).unref();
+}
+
 function main() {
+    endWithAggr();
     redirectOutput();
     process.on("uncaughtException", onStrayError);
     process.on("beforeExit", () => {

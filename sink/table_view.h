@@ -1,16 +1,16 @@
 // --table: rows in aligned columns, for people.
 #pragma once
 
-#include "job.h"
-#include "sink/output.h"
+#include "sink/page.h"
 
-typedef struct TableView TableView;
+// It is here for the live table to build on.
+typedef struct {
+    Writer writer;
+    Page page;
+    bool waits_for_end; // rather than drawing each round
+    bool has_drawn;
+    bool needs_header; // even if the columns have not moved
+    Instant window;    // of the last row that was drawn
+} TableView;
 
-TableView *table_view_new(const Job *job, Output *output);
-void table_view_free(TableView *table);
-
-// Holds the row, so that its neighbours share in deciding the widths, but never holds more than some megabytes.
-void table_view_add(TableView *table, Text json);
-
-// Draws the rows that it holds. Where it is called shapes the layout, so that must follow from the input alone.
-void table_view_draw(TableView *table);
+extern const FormatType table_format;

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang
 # What each aggregate gives. `agg` is tests/unit/agg.c.
 
 load helpers
@@ -50,7 +51,7 @@ over() {
 
 @test "the counts tell records, values and truths apart" {
     over 'records=count(), values=count(x), truths=count_if(x)' null false 0 '""' true
-    gives 0 '{"records":5,"values":4,"truths":3}'
+    gives 0 '{"records":5,"values":4,"truths":1}'
 }
 
 @test "numeric aggregates skip null and read numbers in strings" {
@@ -124,4 +125,72 @@ over() {
 @test "an approximate percentile is exact for round numbers and at both ends" {
     over 'a=approx_percentile(x, 0), b=approx_percentile(x, 30), c=approx_percentile(x, 100)' -1234.5 -20 0 150 98765
     gives 0 '{"a":-1234.5,"b":-16,"c":98765}'
+}
+
+@test "p and digits name a percentile" {
+    seq 0 1000 >numbers
+    try aggr -o 'p0(.), p5(.), p50(.), p99(.), p999(.), p9999(.), p100(.)' numbers
+    gives 0 '{"p0":0,"p5":50,"p50":500,"p99":990,"p999":999,"p9999":999.9,"p100":1000}'
+    refuses 'unknown function p1000' -o 'p1000(x)'
+    refuses 'belongs in -o|aggregates go in -o' --where 'p95(x) > 1'
+}
+
+@test "a percentile of quotients is that of their dividends" {
+    seq 1000 | awk '{ print ($1 * $1 * 7919) % 307 - 100 }' >numbers
+    local percent outputs=()
+    for percent in 0 3 33.3 50 99.9 100; do
+        outputs+=(-o "'$percent'=percentile(. / 3, $percent) * 3 == percentile(., $percent)")
+    done
+    same "$(aggr "${outputs[@]}" numbers | jq -c '[.[]] | unique')" '[true]'
+}
+
+@test "a histogram puts each value in one bucket, whose bound is included" {
+    over 'h=histogram(x, [-1, 0.5, 1s, 100])' -7 -1 '"0.50"' 0.51 1 null 1e9
+    gives 0 '{"h":[{"le":-1,"count":2},{"le":0.5,"count":1},{"le":1,"count":2},{"le":100,"count":0},{"le":null,"count":1}]}'
+    try aggr -o 'histogram(x, [1]), b=histogram(x, [2])' </dev/null
+    gives 0 '{"histogram_x":[{"le":1,"count":0},{"le":null,"count":0}],"b":[{"le":2,"count":0},{"le":null,"count":0}]}'
+    refuses 'must rise, but 1 follows 2' -o 'histogram(x, [2, 1])'
+    refuses 'must be a number' -o 'histogram(x, ["a"])'
+    refuses 'as an array of 1 to' -o 'histogram(x, [])'
+    refuses 'as an array of 1 to' -o 'histogram(x, 10)'
+    refuses 'write a constant' -o 'histogram(x, [y])'
+    BOUND=1 aggr --state saved -o 'h=histogram(x, [env("BOUND")])' </dev/null
+    BOUND=2 refuses 'job' --state saved -o 'h=histogram(x, [env("BOUND")])'
+}
+
+@test "max_by and min_by with a count give the best first, and the first of a tie" {
+    over 'hi=max_by(x[0], x[1], 3), lo=min_by(x[0], x[1], 2), all=length(max_by(1, x[1], 99))' \
+        '["a",5]' '["b",9]' '["c",null]' '["d",5]' '[null,7]' '["f",1]' '["g",5]' '["h",1]' '["i",1]'
+    gives 0 '{"hi":["b",null,"a"],"lo":["f","h"],"all":8}'
+    seq 1000 | awk '{ print ($1 * 7919) % 1009 }' >numbers
+    same "$(aggr -o 'max_by(., ., 7)' numbers | jq '.[][]')" "$(sort -rn numbers | head -7)"
+    refuses 'whole number, 1 or more' -o 'max_by(x, y, 0)'
+}
+
+@test "a path with [] feeds an aggregate every element" {
+    local job=(-o 'n=count(), values=count(a[].p), sum(a[].p), avg(a[].p), hi=max(a[].k), first(a[].k), last(a[].k),
+        all=collect_field(a[].p), d=distinct(a[].k), best=max_by(a[].k, a[].p), two=min_by(a[].k, a[].p, 2),
+        of=max_by(id, a[].p), m=median(a[].p), words=count(split(id, " ")[])')
+    local row='{"n":4,"values":4,"sum_a_p":12,"avg_a_p":3,"hi":"z\n","first_a_k":"z\n","last_a_k":"m","all":[2,"4",null,4,2],'
+    row+='"d":["z\n","b","a","m"],"best":"b","two":["z\n","m"],"of":"x y","m":3,"words":3}'
+    lines '{"id":"x y","a":[{"k":"z\n","p":2},{"k":"b","p":"4"},{"k":"a"},{"k":"a","p":4}]}' '{"a":[]}' >one
+    lines '{}' '{"id":"w","a":{"k":"m","p":2}}' >two
+    try aggr "${job[@]}" one two
+    gives 0 "$row"
+    says_nothing
+    try aggr --merge "${job[@]}" <(aggr --partial "${job[@]}" one) <(aggr -q --partial "${job[@]}" two)
+    gives 0 "$row"
+    aggr --state saved "${job[@]}" one >/dev/null
+    try aggr --state saved "${job[@]}" two
+    gives 0 "$row"
+}
+
+@test "an element that is unusable is reported, and the others count" {
+    try aggr --stats -o 'sum(a[]), max(b[])' <<<'{"a":[1,"n/a",NaN,2],"b":["x",1,"y"]}'
+    gives 1 '{"sum_a":3,"max_b":1}'
+    says 'a\[\]: "n/a" is not a number'
+    says '"unusable":4,'
+    refuses 'different arrays' -o 'max_by(a[].x, b[].y)'
+    try aggr -o 'sum(a[].prise)' <<<'{"a":[{"price":1}]}'
+    says 'no record has a\[\]\.prise'
 }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # Runs of one value, and their ports.
 
 load helpers

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang
 # Zones, and where aligned windows fall in them.
 
 load helpers
@@ -94,4 +95,20 @@ agrees_with_date() {
     refuses 'longer than the window' -t t -w 1m --slide 61s
     refuses '28 to 31 days' -t t -w 30d --slide 1mo
     refuses '1,000,000 windows' -t t -w 1d --slide 1ms
+}
+
+@test "--offset moves the bounds on the local clock" {
+    try bounds 2024-03-31T05:00+02:00 -w 1d --offset 6h --tz Europe/Berlin
+    gives 0 '{"from":"2024-03-30T06:00:00+01:00","to":"2024-03-31T06:00:00+02:00"}'
+    try bounds 2024-03-14T23:59 -w 1mo --offset 14d
+    gives 0 '{"from":"2024-02-15T00:00:00Z","to":"2024-03-15T00:00:00Z"}'
+    try bounds 2024-03-01 -w 1y --offset 3mo
+    gives 0 '{"from":"2023-04-01T00:00:00Z","to":"2024-04-01T00:00:00Z"}'
+    try bounds 2024-03-01 -w 2mo --slide 1mo --offset 27d
+    gives 0 '{"from":"2024-01-28T00:00:00Z","to":"2024-03-28T00:00:00Z"}' \
+        '{"from":"2024-02-28T00:00:00Z","to":"2024-04-28T00:00:00Z"}'
+    refuses '--offset: must be shorter' -t t -w 1h --offset 1h
+    refuses '--offset: not every month' -t t -w 1mo --offset 28d
+    refuses '--offset: months can only' -t t -w 90d --offset 1mo
+    refuses '--offset' -t t --gap 1h --offset 1m
 }

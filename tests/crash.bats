@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,thread
 # --state when things go wrong: the totals come out exact, or aggr refuses and leaves the file as it is.
 
 load helpers

@@ -36,7 +36,8 @@ def written(number: Decimal, most_digits: int = 38) -> str:
 
 
 def as_quotient(number: Decimal) -> Decimal:
-    return Context(prec=min(max(number.adjusted() + 1, 17), 38)).plus(number)
+    kept = STORED.plus(number)
+    return Context(prec=min(max(kept.adjusted() + 1, 17), 38)).plus(kept)
 
 
 def in_range(number: Decimal) -> bool:

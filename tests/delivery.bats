@@ -1,12 +1,10 @@
 #!/usr/bin/env bats
-# --exec, --retry and --backoff.
+# bats file_tags=address,clang,thread
+# --exec, and what it shares with --post: retries, --timeout and the queue.
 # shellcheck disable=SC2016 # the commands are for aggr's shell to expand
 
 load helpers
-
-teardown() {
-    [[ -z ${SERVER_PID-} ]] || kill "$SERVER_PID"
-}
+load support/receiving
 
 huge_record() {
     jq -nc '{text: ("x" * 3000000)}'
@@ -97,14 +95,87 @@ huge_record() {
     says_nothing
 }
 
-@test "through curl to a failing server, every row arrives in order or is in the dead letter" {
-    node "$ROOT/tests/support/flaky_server.js" port received 3>&- &
-    SERVER_PID=$!
-    eventually has_lines port 1
-    jq -nc 'range(12) | {id: ., note: (if . == 5 then "poison" else "é\"$x" end)}' >in
-    try aggr -g id,note --map id,note --retry 2 --backoff 1ms --dead-letter dead in \
-        --exec "curl -q -fsS --noproxy '*' -m 30 --data-binary @- http://127.0.0.1:$(<port)/"
+@test "status 65 is not tried again, and each try of a row has the same key" {
+    try aggr -g n=. --retry 2 --backoff 1ms --exec 'echo "$AGGR_IDEMPOTENCY_KEY" >>keys; exit "$(jq .n)"' <<<'65 64'
     gives 1
-    grep -v poison in | cmp - received
-    same "$(jq -c .row dead)" '{"id":5,"note":"poison"}'
+    says 'in 1 try: .*status 65'
+    same "$(uniq -c keys | awk '{ print $1 }')" 1 3
+}
+
+@test "--timeout kills a command and what it started, whether or not it reads its row" {
+    try aggr --timeout 1s --exec 'sleep 600 & echo $! >started; wait' <<<1
+    gives 1
+    says 'the --exec command timed out'
+    [[ ! -s started ]] || eventually is_gone "$(<started)"
+    huge_record >in
+    try aggr -o 'text=first(text)' --timeout 50ms --dead-letter dead --exec 'sleep 600' in
+    gives 1
+    jq -c .row dead | cmp - in
+    try aggr --timeout 1h --exec cat <<<1
+    gives 0 '{"count":1}'
+}
+
+@test "reading goes on while rows wait, in memory and then in a file without a name" {
+    mkdir scratch
+    jq -nc 'range(12) | {n: ., text: ("x" * 300000)}' >in
+    TMPDIR=scratch start_stream -c 1 -o 'n=first(n), text=first(text)' --dead-letter dead \
+        --exec 'until [ -e proceed ]; do sleep 0.01; done; cat >>rows'
+    cat in - <<<oops >&"$STREAM_FD"
+    eventually has_lines dead 1
+    [[ ! -e rows && -z $(ls -A scratch) ]]
+    touch proceed
+    end_stream
+    gives 1
+    cmp rows in
+    # Where there is no room for them, reading waits.
+    TMPDIR=missing aggr -c 1 -o 'n=first(n), text=first(text)' --exec cat in | cmp - in
+}
+
+@test "from files, failed deliveries and other faults are reported in the order of the input" {
+    lines 1 oops 2 '"x"' 3 >in
+    try aggr -c 1 -o 'n=first(.)' --map 'm=n * 2' --exec false --dead-letter dead in
+    same "$(jq -r .kind dead)" delivery input delivery value delivery delivery
+}
+
+@test "a second signal puts the waiting rows in the dead letter" {
+    start_stream -g n=. -c 2 --dead-letter dead --exec 'echo $$ >running; sleep 600'
+    send 1 1 2 2 3
+    eventually has_lines running 1
+    signal_until_gone
+    await_stream
+    gives 143
+    same "$(jq -c '[.row.n, .tries, .answer, (.at | type)]' dead)" '[1,0,null,"string"]' '[2,0,null,"string"]' \
+        '[3,0,null,"string"]'
+    same "$(jq 'select(.error | contains("the receiver may have it")).row.n' dead)" 1
+    eventually is_gone "$(<running)"
+}
+
+@test "with a state, a signal leaves the waiting rows in it, and they go first in the next run" {
+    local job=(-c 1 -o 'n=first(.)' --state s --dead-letter dead)
+    seq 3 >log
+    start_stream "${job[@]}" --retry 9 --backoff 1h --exec 'echo "$AGGR_IDEMPOTENCY_KEY" >>keys; grep 1' log
+    eventually has_lines keys 2
+    kill -TERM "$STREAM_PID"
+    await_stream
+    gives 143 '{"n":1}'
+    says 's: .*wait there for the next run'
+    [[ ! -s dead && ! -e s.aggr-rows ]]
+    refuses 'left rows waiting; .*--post or --exec' "${job[@]}" log
+    echo 4 >>log
+    try aggr "${job[@]}" --exec 'echo "$AGGR_IDEMPOTENCY_KEY" >>keys; cat' log
+    gives 0 '{"n":2}' '{"n":3}' '{"n":4}'
+    same "$(uniq -c keys | awk '{ print $1 }')" 1 2 1 1
+    try aggr "${job[@]}" log
+    gives 0
+}
+
+@test "a copy of a state gives the same keys to the same rows, and other keys to others" {
+    key() {
+        aggr -c 1 -o 'first(.)' --state "$1" --exec 'echo "$AGGR_IDEMPOTENCY_KEY"' <<<"$2"
+    }
+    key a 1 >keys
+    cp a b
+    cp a c
+    { key a 1 && key b 1 && key c 2; } >>keys
+    same "$(uniq -c keys | awk '{ print $1 }')" 1 2 1
 }

@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
-# The README, the manual, --help and the recipes say what the program does.
+# bats file_tags=check
+# The README, the guide, the manual, --help and the recipes say what the program does.
 
 load helpers
+load support/receiving
 load support/transcripts
 
 # manual_entries SECTION REGEX: what the list in that section of the manual describes.
@@ -13,7 +15,7 @@ manual_entries() {
 
 # An option or a call, and then the gap before its description.
 OPTION='(-., )?--[a-z-]+( [^ ]+)?($|  )'
-CALL='[a-z_]+[(][a-z, ?]*[)]  +[^ ]'
+CALL='[a-z0-9_]+[(][a-z0-9, .?]*[)]  +[^ ]'
 
 @test "the manual is clean mdoc" {
     try mandoc -Tlint "$ROOT/aggr.1"
@@ -22,7 +24,7 @@ CALL='[a-z_]+[(][a-z, ?]*[)]  +[^ ]'
 }
 
 @test "the manual lists the program's options" {
-    same "$(manual_entries OPTIONS "$OPTION")" "$(aggr --help | awk -F '  +' '$2 ~ /^-/ { print $2 }')"
+    same "$(manual_entries OPTIONS "$OPTION" | sort)" "$(aggr --help | awk -F '  +' '$2 ~ /^-/ { print $2 }' | sort)"
 }
 
 @test "the manual lists the program's aggregates" {
@@ -35,16 +37,17 @@ CALL='[a-z_]+[(][a-z, ?]*[)]  +[^ ]'
 
 @test "the manual's examples print what it shows" {
     copy_examples
+    start_server
     cd examples/manual
-    is_true_to_life "$(manual_transcript)"
-    same "$(<"$REQUESTS")" 'https://stats.example/paths {"path":"/","count":2}' \
-        'https://stats.example/paths {"path":"/cart","count":3}'
+    API=$URL is_true_to_life "$(manual_transcript)"
+    same "$(posted)" '/paths {"path":"/","count":2}' '/paths {"path":"/cart","count":3}'
 }
 
 @test "the manual's timestamps are all read" {
-    rendered_manual | awk -F '  +' '/^[A-Z]/ { inside = $0 == "TIMESTAMPS" } inside && /^       / { print $2 }' >spellings
+    rendered_manual | awk -F '  +' '/^[A-Z]/ { inside = $0 == "TIMESTAMPS" } inside && /recognised/ { listed = 1 }
+        inside && listed && /^       / { print $2 }' >spellings
     try aggr -t . -w 1d -o 'day=window.start, count()' < <(jq -R . spellings)
-    gives 0 '{"day":"2024-05-01T00:00:00Z","count":8}'
+    gives 0 '{"day":"2024-05-01T00:00:00Z","count":11}'
 }
 
 @test "the README's examples print what it shows" {
@@ -53,23 +56,42 @@ CALL='[a-z_]+[(][a-z, ?]*[)]  +[^ ]'
     is_true_to_life "$(markdown_transcript "$ROOT/README.md")"
 }
 
+@test "the README's cron line appends each hour that is over, once" {
+    copy_examples
+    sed -n 's|^\*/5 .* /usr/local/bin/\(.*\)/var/log/nginx|\1examples/recipes|p' "$ROOT/README.md" >job
+    sh job
+    sh job
+    same "$(jq -r '"\(.window_start) \(.status) \(.count)"' hourly.ndjson)" \
+        '2024-05-01T09:00:00Z 200 5' '2024-05-01T09:00:00Z 502 2'
+}
+
+@test "the guide's examples print what it shows" {
+    copy_examples
+    cd examples
+    is_true_to_life "$(markdown_transcript "$ROOT/docs/guide.md")"
+}
+
 @test "the recipes print what they show" {
     copy_examples
+    start_server
     cd examples/recipes
-    is_true_to_life "$(markdown_transcript "$ROOT/docs/recipes.md")"
-    same "$(cut -d ' ' -f 2- "$REQUESTS" | jq -c '[.orders[].id]')" '[1001,1002,1003]' '[1004,1005,1006]' '[1007,1008]'
+    API=$URL is_true_to_life "$(markdown_transcript "$ROOT/docs/recipes.md")"
+    same "$(posted | cut -d ' ' -f 2- | jq -c '.orders | map(.id)? // .')" '[1001,1002,1003]' '[1004,1005,1006]' 8
+    # The batch that was not full waits in the state.
+    try aggr --state bulk.state --drain -c 3 -w 2s --max-bytes 500K -o 'orders=collect()' --map 'ids=orders[].id' ../orders.ndjson
+    gives 0 '{"ids":[1007,1008]}'
 }
 
 @test "the examples in --help work on files like those they name" {
     copy_examples
-    lines '{"time":"2024-05-01T10:00:07Z","path":"/","status":503,"ms":12}' | tee access.ndjson log | gzip >log.1.gz
-    lines '{"customer":"acme","price":9.95,"quantity":2}' >orders.json
-    lines 1 2 >events.ndjson
+    lines '{"time":"2024-05-01T10:00:07Z","path":"/","status":503,"ms":12}' | tee app.log | gzip >app.log.1.gz
     aggr --help | sed -n '/^Examples:/,/^$/s/^  //p' >commands
-    try bash -e commands
-    gives 0 '{"status":503,"count":1}' '{"customer":"acme","orders":1,"spent":19.9}' \
-        'path  p99' '/      12  ██████████████████████████████' \
-        '{"window_start":"2024-05-01T10:00:00Z","window_end":"2024-05-01T11:00:00Z","count":1}' '{"events":[1,2]}'
+    head -n 1 commands | bash | grep '^status .* number '
+    try bash -e <(sed 1d commands)
+    gives 0 '{"status":503,"count":1}' \
+        'path  count                                  p99_ms' '/         1  ██████████████████████████████      12' \
+        '{"window_start":"2024-05-01T10:00:00Z","window_end":"2024-05-01T11:00:00Z","count":1}' \
+        '{"window_start":"2024-05-01T10:00:00Z","window_end":"2024-05-01T10:01:00Z","status":503,"count":1}'
     says_nothing
 }
 
@@ -82,7 +104,7 @@ CALL='[a-z_]+[(][a-z, ?]*[)]  +[^ ]'
 
 @test "the links in the user's documents lead somewhere" {
     local page target
-    for page in "$ROOT"/{README.md,docs/recipes.md,examples/*/README.md}; do
+    for page in "$ROOT"/{README.md,docs/{guide,recipes,scaling}.md,examples/*/README.md}; do
         while read -r target; do
             ls -d "${page%/*}/$target"
         done < <(grep -o ']([^):#]*)' "$page" | tr -d ']()')

@@ -1,18 +1,9 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,portable,thread
 # Windows by the records' own time: when they close, and late, sliding, gap and filled ones.
 
 load helpers
-
-TEN=1714557600 # 2024-05-01T10:00:00Z
-
-# at SECOND[:KEY]...: records so many seconds after ten o'clock.
-at() {
-    local each
-    for each; do
-        [[ $each == *:* ]] || each+=:a
-        lines "{\"t\":$((TEN + ${each%:*})),\"k\":\"${each#*:}\",\"s\":${each%:*}}"
-    done
-}
+load support/timed
 
 # Rows in the same seconds.
 JOB=(-t t -o "from=time(window.start) - $TEN, s=collect_field(s)")
@@ -86,6 +77,16 @@ RUNS=(-t t -o "from=time(window.start) - $TEN, to=time(window.end) - $TEN, s=col
         '{"from":40,"s":[45]}'
 }
 
+@test "distinct values over many overlapping windows are those of each window by itself" {
+    awk 'BEGIN { srand(1); for (i = 0; i < 400; i++) printf "{\"t\":%d,\"v\":[%d,%d]}\n", 1714557600 + i / 2 + rand() * 30, rand() * 30, rand() * 5 }' >in
+    local job=(-t t -w 30s --slide 1s -q --on-late add -o 'count_distinct(v[0]), distinct(v[0]), top(v[0], 3), top(v, 40), sum(v[1])' in)
+    for lateness in end 5s; do
+        # With a count, every window has buffers of its own.
+        diff <(aggr "${job[@]}" --lateness $lateness) <(aggr "${job[@]}" --lateness $lateness -c 1000)
+    done
+    diff <(aggr -t t -w 30s --slide 1s -o 'distinct(v[])' in) <(aggr -t t -w 30s --slide 1s -o 'distinct(v[])' -c 1000 in)
+}
+
 @test "a record is late only for those of its sliding windows that have closed" {
     try aggr "${JOB[@]}" -w 2m --slide 1m --lateness 0 -q <<<"$(at 0 60 1)"
     gives 0 '{"from":-60,"s":[0]}' '{"from":-60,"s":[1],"late":true}' '{"from":0,"s":[0,60,1]}' '{"from":60,"s":[60]}'
@@ -133,6 +134,39 @@ RUNS=(-t t -o "from=time(window.start) - $TEN, to=time(window.end) - $TEN, s=col
             '{"from":100004,"s":[100004]}'
         says '100,000 empty windows, from 2024-05-01T10:00:01Z to 2024-05-02T13:46:42Z'
     done
+}
+
+@test "--since and --until keep a range of time, with a window or without" {
+    at 59 60 119 120 >in
+    try aggr -t t --since 2024-05-01T12:01 --tz Europe/Berlin --until $((TEN + 120)) -o 'collect_field(s)' --stats in
+    gives 0 '{"collect_field_s":[60,119]}'
+    says '"filtered":2,'
+    try aggr "${JOB[@]}" -w 1m --fill --lateness 0 --until 2024-05-01T10:01 - <<<"$(at 0 200)"
+    gives 0 '{"from":0,"s":[0]}'
+    try aggr -t . --since 2h --until 1h <<<"$(for ago in 9000 5400 60; do lines $((EPOCHSECONDS - ago)); done)"
+    gives 0 '{"count":1}'
+    refuses '--until: is not after --since' -t t --since 1h --until 2h
+    refuses '--since: "soon" will not do' -t t --since soon
+    refuses '--since: "1714557600" is one time by itself and another' -t t --time-format epoch_ms --since 1714557600
+    try aggr -t . --time-format epoch_ms --since 1714557600000 <<<'1714557599999 1714557600000'
+    gives 0 '{"count":1}'
+    refuses '--since: needs --time' --since 1h
+    refuses 'another time in each piece' -t t --since 1h --partial
+    refuses 'pass over the newest records' -t t --until 1h --state s
+    refuses '--lateness: needs --window or --gap' -t t --since 1h --lateness 1m
+}
+
+@test "a state fits the same range, however it is spelled, and no other" {
+    aggr -t t --since 1h --until 2100-01 --state s </dev/null
+    aggr -t t --since 60m --until 2100-01-01T00:00Z --state s </dev/null
+    refuses 'different job' -t t --since 2h --until 2100-01-01 --state s
+}
+
+@test "--fill by arrival writes rows although no record ever comes" {
+    start_stream -w 10ms --fill --having 'count == 0' --map count
+    eventually has_lines out 2
+    end_stream
+    same "$(sort -u out)" '{"count":0}'
 }
 
 # exact_rows FILE TIME KEY NUMBER: the count, sum and greatest number for each minute and key, in decimal arithmetic.

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # The grammar, the operators, and what a mistake looks like.
 # shellcheck disable=SC2016
 
@@ -56,11 +57,12 @@ s | length > 4 => true
 END
 }
 
-@test "only false and null are false" {
-    evaluates '{"zero":0,"empty":"","list":[],"no":false,"nil":null}' <<'END'
-[!zero, !empty, !list, !no, !nil] => [false,false,false,true,true]
-zero && empty => true
-nil || no => false
+@test "false are false, null, zero and the empty string, also as databases export them" {
+    evaluates '{"zero":0,"empty":"","list":[],"no":false,"nil":null,"long":{"$numberLong":"0"}}' <<'END'
+[!zero, !empty, !no, !nil, !long, !-0.0e5, !(1 - 1), !(1 / 3 * 3 - 1)] => [true,true,true,true,true,true,true,true]
+[!"0", !"0.00", !" -0 ", !"false", !"FALSE", !"False"] => [true,true,true,true,true,true]
+[!list, !{}, !0.01, !-1, !1e-10000, !" ", !"0x", !"no", !"falsely"] => [false,false,false,false,false,false,false,false,false]
+[zero && 1, nil || no, zero ? 1 : 2, zero != null] => [false,false,2,true]
 [nil ?? 1, no ?? 1, zero ?? 1] => [1,false,0]
 END
 }
@@ -199,11 +201,15 @@ a + => ends too soon
 a ? b => c \? a : b
 a | 1 => a function after \|
 a > 007 => 007 is not a number
+t > 2024-11-11 => a date needs quotes, as in "2024-11-11"
 a > .5 => 0\.5
 a.0 => \[0\]
-a[] => --each
+a[][i] => --each
+ip in "10.0.0.0/33" => no block of addresses
+ip in ["::1/128", "10.0.0/8"] => no block of addresses
+status == 500 || 503 => write status in \[500, 503\]
 ..a => expected a name
-a.trim() => x \| trim
+.trim() => write trim\(\.\)
 user-agent => user - agent .*\."user-agent"
 h.x-forwarded-for => \."x-forwarded-for"
 lowercas(a) => did you mean lowercase\(

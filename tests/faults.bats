@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,thread
 # When the system fails: each fault ends in the right result, or in a clear message and the right status.
 
 load helpers
@@ -45,11 +46,10 @@ survives_each_failed_allocation() {
     ((allocations > 50))
 }
 
-# No pattern is used, since regcomp() of glibc 2.36 frees memory twice when certain of its allocations fail.
-@test "failed allocations in a job with a zone and a table" {
+@test "failed allocations in a job with a zone, a pattern and a table" {
     needs_faulty_allocator
     make_orders
-    survives_each_failed_allocation -t t -w 1h --tz Europe/Paris -g k -o 'median(n)' --table in
+    survives_each_failed_allocation -t t -w 1h --tz Europe/Paris -g 'capture(k, "\w")' -o 'median(n)' --table in
 }
 
 @test "failed allocations in a job with a job file and a state" {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # Keys, and what a row holds.
 
 load helpers

@@ -22,7 +22,8 @@ lines() {
 
 # same ACTUAL EXPECTED_LINE...
 same() {
-    diff -u --label expected --label actual <(lines "${@:2}") <(lines "$1")
+    local IFS=$'\n'
+    [[ $1 == "${*:2}" ]] || diff -u --label expected --label actual <(lines "${@:2}") <(lines "$1")
 }
 
 # gives STATUS LINE...: the last `run --separate-stderr` ended with this status and wrote exactly these lines.

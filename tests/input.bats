@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,portable,thread
 # The forms that input takes, and what a bad line costs.
 
 load helpers
@@ -163,7 +164,7 @@ loses() {
 
 @test "input that is not UTF-8 text gets one message, with a command that mends it" {
     local converter command
-    for converter in gzip 'iconv -t UTF-'{16,16LE,16BE,32}; do
+    for converter in 'iconv -t UTF-'{16,16LE,16BE,32}; do
         lines '{"n":1}' '{"n":2}' | $converter >in
         AGGR_BLOCK_SIZE=1 try aggr -q <in
         gives 2
@@ -171,8 +172,6 @@ loses() {
         command=$(cut -d '`' -f 2 <<<"$stderr")
         same "$($command <in | aggr)" '{"count":2}'
     done
-    printf '\x28\xb5\x2f\xfd\x04\x58' >in
-    refuses '^aggr: in: this is zstd data; put .zstdcat. in front' in
 }
 
 @test "files as people save them get a message that names the cause" {

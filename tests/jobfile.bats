@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address
 # Job files.
 
 load helpers
@@ -113,16 +114,129 @@ refuses_job() {
     same "$(jq -c .row dead)" '{"count":2}'
 }
 
+@test "a whole flow in YAML runs, with its target and its own dead letter" {
+    mkdir flows
+    cat >flows/totals.yaml <<'END'
+flow: totals
+source:
+  connector: shop
+  aggregate:
+    window: 5m # or at the end
+    group_by: [source.ship.'zip-code']
+    output: {no: count(), on: sum(source.total)}
+target: {connector: crm, endpoint: /totals, method: PUT}
+mapping:
+  text: Got {{source.no}} for {{source.on}}
+  sure: true
+on_error: {retry: 1x exponential(1ms), then: dead-letter}
+END
+    # shellcheck disable=SC2016 # for aggr's shell
+    try aggr -f flows/totals.yaml --exec 'echo "$AGGR_CONNECTOR $AGGR_METHOD $AGGR_ENDPOINT"; false' <<<"$ORDERS"
+    gives 1 'crm PUT /totals' 'crm PUT /totals'
+    same "$(jq -c .row flows/totals.dead.ndjson)" '{"text":"Got 2 for 3.5","sure":true}'
+}
+
+@test "YAML's scalars stay text, and its aliases, merges and blocks work" {
+    cat >job.yml <<'END'
+description: &shared {batch: total > 0, batch_field: 010, quiet: false}
+aggregate:
+  batch_field: no
+  <<: *shared
+  output:
+    - a: &rate 0.12345678901234567890
+    - b: *rate
+  where: |
+    total > 0 &&
+      total < 9
+  having:
+---
+END
+    try aggr -f job.yml <<<"$ORDERS"
+    gives 0 '{"no":true,"a":0.12345678901234567890,"b":0.12345678901234567890}'
+    try aggr -f <(lines 'batch: 1' 'batch_field: 010') <<<1
+    gives 0 '{"010":1,"count":1}'
+}
+
+@test "bad YAML is refused with its line and column" {
+    refuses_yaml() {
+        lines "$1" >job.yaml
+        refuses "^aggr: job.yaml$2" -f job.yaml
+    }
+    refuses_yaml $'count: 1\n  window: 5m' ':2:9: mapping values are not allowed'
+    refuses_yaml $'count: 1\nwhere: "é\xff"' ':2:10: invalid'
+    refuses_yaml $'count: 1\ncount: 2' ':2:1: duplicate key'
+    refuses_yaml $'map:\n  a: {{count}}' ':2:7: .*quotes around a value that starts with \{\{'
+    refuses_yaml 'where: !paid' ':1:8: .*quotes around a value that starts with !'
+    refuses_yaml 'where: "a\0"' ':1:8: .*NUL'
+    refuses_yaml 'name: &a [*a]' ':1:11: this alias has no complete anchor'
+    refuses_yaml $'count: 1\n---\ncount: 2' ':3:1: this is a second document'
+    refuses_yaml 'fill: on' ':1:1: fill: must be true or false'
+    refuses_yaml '' ': a job file must be'
+    refuses_yaml "name: $(printf '[%.0s' {1..5000})" ':1:.*nested'
+    local bomb='name: [&a0 [x, x]'
+    for level in {1..60}; do
+        bomb+=", &a$level [*a$((level - 1)), *a$((level - 1))]"
+    done
+    refuses_yaml "$bomb]" ':1:.*aliases written out'
+}
+
+@test "all that is wrong is told at once, and nothing that only follows from it" {
+    cat >job.yaml <<'END'
+windw: 1m
+window: 5
+slide: 1m
+count: many
+fill: 1
+output:
+  a: summ(x)
+  b: window.start
+  c: 1 +
+having: a > c
+map: {d: e}
+on_error: {then: ignore}
+END
+    refuses . -f job.yaml
+    same "$(grep -Eo '^aggr: job.yaml:[0-9:]+ [a-z_.]+' <<<"${stderr?}" | cut -d ' ' -f 3 | sort)" \
+        count fill map.d on_error.then output.a output.c window windw
+    same "$(grep -c '^aggr: ' <<<"$stderr")" 8
+}
+
+@test "a mapping may be nested, with an expression or a template for each scalar" {
+    cat >job.yaml <<'END'
+output: {n: count(), sums: [sum(total), max(total)]}
+mapping:
+  order:
+    "the total": source.sums[0] | decimal(2)
+    lines: [{n: source.n, paid: true}, []]
+    note: |
+      "{{n}}" \ {{sums |
+        join('\t}}"')}}
+    coupon:
+END
+    try aggr -f job.yaml <<<"$ORDERS"
+    gives 0 '{"order":{"the total":3.50,"lines":[{"n":2,"paid":true},[]],"note":"\"2\" \\ 3.5\t}}\"2\n","coupon":null}}'
+    refuses_job '{"mapping": {"a": {"b": "cont"}}}' 'mapping.a: .*"cont"'
+    refuses_job '{"post": "http://localhost", "header": {"A": ["b"]}}' 'header.A: must be a string'
+}
+
+@test "fields that a form left empty, or that do not apply, are passed over" {
+    try_job '{"language": "groovy", "batch": "total > 0", "batch_expr": "", "discard": " \n"}'
+    gives 0 '{"batch":true,"count":2}'
+    try_job '{"eventTimeField": "at", "timeoutType": "ProcessingTime", "timeoutDuration": "100 days", "map": "count"}'
+    gives 0 '{"count":2}'
+}
+
 @test "the other spellings say what they need" {
     refuses_job '{"triggerType": "Timeout", "timeoutDuration": "1h"}' 'triggerType: .*needs "timeoutType"'
     refuses_job '{"triggerType": "Timeout", "timeoutType": "ProcessingTime"}' 'needs "timeoutDuration"'
     refuses_job '{"triggerType": "Cron"}' 'triggerType: must be "Timeout"'
     refuses_job '{"timeoutType": "EventTime", "timeoutDuration": "1h"}' 'needs "eventTimeField"'
     refuses_job '{"timeoutType": "Wall"}' 'must be "EventTime" or "ProcessingTime"'
-    refuses_job '{"exec": "cat", "on_error": {"then": "dead-letter"}}' 'on_error.then: .*--dead-letter'
+    refuses 'on_error.then: .*--dead-letter' -f <(lines '{"exec": "cat", "on_error": {"then": "dead-letter"}}')
+    refuses_job '{"language": "python"}' 'language: must be "javascript" or "groovy"'
     refuses_job '{"on_error": {"then": "ignore"}}' 'must be "dead-letter"'
     refuses_job '{"on_error": {"retry": "3x linear(1s)"}}' 'on_error.retry: cannot read'
-    refuses_job '{"target": {"connector": "crm"}}' 'job.json: target: .*"exec"'
+    refuses_job '{"target": {"connector": "crm"}}' 'job.json: target: .*--post.*--exec'
 }
 
 @test "an unknown key gets the nearest known one" {
@@ -154,7 +268,7 @@ refuses_job() {
     refuses 'missing.json: cannot read the job file' -f missing.json
     refuses '\.: cannot read the job file' -f .
     refuses_job $'{"count": 1,\n\n}' 'job.json:3: '
-    refuses_job 'window: 5m' 'job.json:1: .*yq'
+    refuses_job 'window: 5m' 'job.json:1: .*yaml'
     refuses_job '[]' 'must be one JSON object'
     seq 200000 >large
     refuses 'large: .*at most 1 MiB' -f large

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable,thread
 # Input past a limit is refused in bounded memory, and the next line still counts.
 
 load helpers

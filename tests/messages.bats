@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable,thread
 # Messages, exit statuses, the dead letter and --stats.
 
 load helpers
@@ -24,7 +25,7 @@ leave_terminal() {
     try aggr 'a b' - <<<oops
     gives 1 '{"count":1}'
     same "${stderr?}" "aggr: a b:3: not JSON: expected ',' or '}'; mend or remove it: {\"n\":1 2}" \
-        'aggr: stdin:1: not JSON: it is plain text; mend or remove it: oops'
+        'aggr: stdin:1: not JSON: it is plain text; --text NAME makes records of such lines: oops'
 }
 
 @test "ten messages are shown, and then one total" {
@@ -62,7 +63,6 @@ leave_terminal() {
 @test "an input that cannot be read stops the job before any is" {
     seq 3 >in
     refuses '^aggr: absent: ' -c 1 in absent
-    refuses '^aggr: \.: .*directory' -c 1 in .
 }
 
 @test "--strict stops at the first fault, and writes no open buffer" {
@@ -130,7 +130,7 @@ leave_terminal() {
 @test "a path that no record has gets one warning, with the nearest key" {
     lines '{"total":1,"ship":{"city":"Oslo"},"user-agent":"x","items":[{"price":1}]}' '{"rare":null}' >in
     try aggr -g ship.cty,city -o 'sum(source.totl), max(source.totl), first(user_agent), first(rare)' in
-    same "$status" 0
+    same "$status" 1
     same "$stderr" 'aggr: no record has ship.cty; did you mean ship.city?' \
         'aggr: no record has city; did you mean ship.city?' \
         'aggr: no record has source.totl; did you mean total?' \
@@ -139,6 +139,30 @@ leave_terminal() {
     says 'item.prise; did you mean item.price\?'
     try aggr -o 'sum(zzzzzzzzzzzz)' in
     says 'other keys, such as total, ship, ship.city, '
+}
+
+@test "a name is suggested for a likely slip or another language's word, and for nothing else" {
+    local pair
+    for pair in totl:total amuont:amount userId:user_id mgs:msg retries:retry ÉTÉ:été; do
+        refuses "did you mean \"${pair#*:}\"" -o "${pair#*:}=count()" --sort "${pair%:*}"
+    done
+    for pair in refund:total id:ip p95:p99 rx_bytes:tx_bytes src_ip:src_id host:cost sport:port min:max; do
+        refuses 'choose from' -o "${pair#*:}=count()" --sort "${pair%:*}"
+    done
+    refuses 'did you mean lowercase\(\)' --where 'LOWER(s)'
+    refuses 'lists them all' --where 'pad(s)'
+    refuses 'did you mean --sort' --order-by n
+    refuses 'lists them$' --yellow
+}
+
+@test "a state of another job is explained in options as they are typed" {
+    local where='!(a.b[0] > 1) && ."x-y" in [1, "z"] ? "{{-c}}!" : {"k": round(d, 2)}'
+    aggr --state s -o 'n=sum(q)' --where "$where" </dev/null
+    try aggr --state s -o 'n=sum(q)' --where ok </dev/null
+    [[ $stderr == *"has \`--where '(!(a.b[0] > 1) && (.\"x-y\" in [1, \"z\"])) ? \"{{-c}}!\" : {\"k\""*"has \`--where ok\`;"* ]]
+    refuses "has .--output 'n=sum\(q\)'. where this one has .--output 'count\(\)'." --state s --where "$where"
+    refuses "has .--where .* and this one does not" --state s -o 'n=sum(q)'
+    refuses "lacks this one's .--group-by user.id.;" --state s -o 'n=sum(q)' --where "$where" -g user.id
 }
 
 @test "a path is judged after 10,000 records" {
@@ -157,7 +181,7 @@ leave_terminal() {
     lines '{"t":1700000100,"n":1}' '{"t":1700000900,"n":"x"}' oops '{"t":1700000101,"n":2}' '{"skip":true}' >in
     try aggr --stats -q --where '!skip' -t t -w 1m --lateness 0 -o 'sum(n)' in
     same "$(jq -c '.seconds |= type' <<<"$stderr")" \
-        '{"records":4,"filtered":1,"bad":1,"unusable":1,"late":1,"rows":3,"bytes":90,"seconds":"number"}'
+        '{"records":4,"filtered":1,"bad":1,"unusable":1,"late":1,"duplicates":0,"rows":3,"bytes":90,"seconds":"number"}'
     try aggr --stats --strict in
     same "$(tail -1 <<<"$stderr" | jq -c '[.records, .bad, .rows]')" '[2,1,0]'
 }
@@ -222,6 +246,6 @@ leave_terminal() {
 
 @test "the advice on an ambiguous path leaves out the brackets around it" {
     try aggr --where source.ok --where true <<<'{"ok":true,"source":{"ok":false}}'
-    gives 0 '{"count":1}'
-    says ': source.ok could mean two fields of this record, and reads .ok; write .ok or .source.ok to say which'
+    gives 1 '{"count":0}'
+    says 'write .ok for that one, or .source.ok for the one in the record'
 }

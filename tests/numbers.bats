@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang
 # Decimal arithmetic. `decimal` is the calculator in tests/unit/decimal.c.
 
 load helpers
+load evaluating
 
 # calculate LINE...
 calculate() {
@@ -72,6 +74,32 @@ repeated() {
 @test "a quotient has 17 digits, or all those of its whole part" {
     try aggr -o 'third=sum(.) / 3, large=sum(.) * 1e20 / 3, root=sqrt(sum(.)), log=log(sum(.))' <<<2
     gives 0 '{"third":0.66666666666666667,"large":66666666666666666667,"root":1.414213562373095,"log":0.69314718055994531}'
+}
+
+@test "the error of a quotient, root or logarithm shows in nothing that is computed from it" {
+    evaluates '{"ns":1719835200999999999}' <<'END'
+[floor(100 / 3 * 3), ceil(2 / 3 * 3), to_integer(-1 / 3 * 3), round(1 / 6 * 3)] => [100,2,-1,1]
+[1 / 3 * 3 - 1, ceil(2 / 3 * 3 - 2), 100 / 3 * 3 % 10, log(1 / 3 * 3)] => [0,0,0,0]
+[sqrt(2) * sqrt(2), pow(8, 1 / 3), pow(-2, 2 / 3 * 3), log(1000) / log(10), 1 / (1 / 7)] => [2,2,4,3,7]
+[1 / 3 * 3 == 1, 2 / 3 * 3 > 2, 1 / 3 == 0.33333333333333333, [5, 6][1 / 3 * 3]] => [true,false,true,6]
+[round(2 / 3, 20), decimal(2 / 3, 20), "{{2 / 3}}"] => [0.66666666666666667,0.66666666666666667000,"0.66666666666666667"]
+[floor(ns / 1e9), ns + 1 / 4, 1e20 + 1 / 3 - 1e20] => [1719835200,1719835200999999999.25,0.33333333333333333]
+END
+}
+
+@test "a quotient keeps its digits through aggregates, keys, states and partial lines" {
+    local job=(-g 'k=s / 60 * 3' -o 'a=ceil(sum(s / 60)), b=ceil(avg(s / 60) * 3), c=ceil(max(s / 60) * 3),
+        d=ceil(median(s / 60) * 3), e=ceil(first(s / 60) * 3), f=ceil(min_by(s / 60, s) * 3), g=sum(s / 90)')
+    local row='{"k":2,"a":2,"b":2,"c":2,"d":2,"e":2,"f":2,"g":1.3333333333333333}'
+    lines '{"s":40}' >one
+    try aggr "${job[@]}" one one one
+    gives 0 "$row"
+    cat one one | aggr --state saved "${job[@]}" >/dev/null
+    try aggr --state saved "${job[@]}" <one
+    gives 0 "$row"
+    aggr --partial "${job[@]}" one >part
+    try aggr --merge "${job[@]}" part part part
+    gives 0 "$row"
 }
 
 @test "a number out of range is reported, and the others are summed" {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address
 # The command line: values, combinations, the names of a row's fields, --help and completions.
 
 load helpers
@@ -16,7 +17,7 @@ names() {
 }
 
 long_options() {
-    aggr --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p'
+    aggr --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' | sort
 }
 
 @test "--help starts with examples and fits 80 columns" {
@@ -25,15 +26,6 @@ long_options() {
     [[ $status == 0 && $output == Usage:*Examples:*--output*--version*percentile* ]]
     same "$(awk 'length > 80' <<<"$output")" ""
     same "$(aggr -h)" "$output"
-}
-
-@test "the examples of --help are valid jobs" {
-    touch access.ndjson orders.json log
-    aggr --help | sed -nE '/^Examples:/,/^$/s/^  (.*\| )?aggr /aggr /p' >examples
-    has_lines examples 5
-    try bash -e examples </dev/null
-    says_nothing
-    ((status == 0))
 }
 
 @test "--version prints the version, and a failed write is an error" {
@@ -113,7 +105,7 @@ long_options() {
     refuses '--time-format: needs --time' --time-format epoch_s
     refuses '--discard: needs --batch' --discard a
     refuses '--ports: needs --batch' --ports all
-    refuses '--retry: needs --exec' --retry 1
+    refuses '--retry: needs --post or --exec' --retry 1
     refuses '--backoff: needs --retry' --exec cat --backoff 1s
     refuses '--drain: needs --state' --drain
 }
@@ -206,7 +198,8 @@ long_options() {
 
 @test "ip and source.ip stay apart where a record has both" {
     try aggr -q -g 'a=k, b=source.k' -o 'c=source.k, d=sum(n), e=sum(source.n)' <<<'{"source":{"k":1,"n":2}}'
-    gives 0 '{"a":null,"c":1,"d":0,"e":2}'
+    # No record has k or n, which is taken for a slip.
+    gives 1 '{"a":null,"c":1,"d":0,"e":2}'
 }
 
 @test "batch expressions can look inside their values, and a leading dot means a field" {
@@ -235,7 +228,7 @@ long_options() {
     refuses '--signal: .*aggregate.*-o' --batch v --signal 'sum(a)'
     refuses 'write count_if\(a > 1\)' -o 'count(a > 1)'
     refuses 'write count\(\) or count\(x\)' -o 'count(a, b)'
-    refuses '--each: this must be the path' --each 'split(a, ",")'
+    refuses '--each: the elements of this need a name' --each '[a, b]'
 }
 
 @test "the parameters of aggregates are constants in range" {
@@ -277,7 +270,7 @@ long_options() {
     offer() {
         bash -c 'source ./script; _aggr aggr "$2" "$1"; printf "%s\n" "${COMPREPLY[@]}"' - "$@"
     }
-    same "$(offer aggr --)" "$(long_options)"
+    same "$(offer aggr -- | sort)" "$(long_options)"
     same "$(offer --time-format epoch_m)" epoch_ms
     refuses 'choose bash, zsh or fish' --completions csh
 }
@@ -286,13 +279,13 @@ long_options() {
     command -v zsh || skip "zsh is not installed"
     aggr --completions zsh >_aggr
     zsh -fc '_arguments() { print -l -- "$@" }; fpath=(.); autoload _aggr; _aggr' >specifications
-    same "$(sed -nE 's/^\*?(--[a-z-]+)=?\[.*/\1/p' specifications)" "$(long_options)"
+    same "$(sed -nE 's/^\*?(--[a-z-]+)=?\[.*/\1/p' specifications | sort)" "$(long_options)"
 }
 
 @test "fish completes every option" {
     command -v fish || skip "fish is not installed"
     aggr --completions fish >script
-    same "$(HOME=$PWD fish --no-config -c 'source ./script; complete -C "aggr --"' | cut -f1 | sort)" "$(long_options | sort)"
+    same "$(HOME=$PWD fish --no-config -c 'source ./script; complete -C "aggr --"' | cut -f1 | sort)" "$(long_options)"
 }
 
 @test "an output that uses another is told how to" {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # --partial and --merge. The cuts and trees are random: SEED=N chooses others.
 
 load helpers
@@ -137,9 +138,27 @@ for at in range(len(line)):
     says "\"records\":$good,"
 }
 
+@test "a piece that a signal cut short is reported, also after it was condensed, and even if it had no record" {
+    aggr --partial <<<1 >whole
+    for first in 1 ''; do
+        rm -f err
+        start_stream --partial
+        send "$first" '}'
+        eventually has_lines err 1
+        kill -s TERM "$STREAM_PID"
+        await_stream
+        try aggr --merge whole out
+        gives 1 "{\"count\":$((1 + first))}"
+        says '^aggr: out:1: a signal cut'
+    done
+    run -1 --separate-stderr aggr --merge --partial whole out
+    try aggr --merge <<<"$output"
+    gives 1 '{"count":1}'
+}
+
 @test "the reports say what is wrong with a line" {
     aggr --partial <<<1 >line
-    try aggr --merge --dead-letter letters line <(jq -c '.state = "AAAA"' line) <(jq -c '.aggr_partial = 2' line) - <<<'{"n":1}'
+    try aggr --merge --dead-letter letters line <(jq -c '.state = "AAAA"' line) <(jq -c '.aggr_partial = 3' line) - <<<'{"n":1}'
     gives 1 '{"count":1}'
     says ':1: this partial line is damaged; make it again'
     says ':1: .*from a newer aggr'
@@ -163,15 +182,24 @@ for at in range(len(line)):
     done
 }
 
-@test "the stored lines of format 1 merge whole" {
+# stored_lines_merge FORMAT
+stored_lines_merge() {
     local name options count=0
-    cp "$ROOT"/tests/format-1/* .
+    cp "$ROOT/tests/format-$1"/* .
     while read -r name options; do
         eval "aggr --merge $options $name.partial" >rows </dev/null
         diff "$name.rows" rows
         count=$((count + 1))
     done <partials
     same "$count" "$(find . -name '*.partial' | grep -c '')"
+}
+
+@test "the stored lines of format 1 merge whole" {
+    stored_lines_merge 1
+}
+
+@test "the stored lines of format 2 merge whole" {
+    stored_lines_merge 2
 }
 
 @test "the GNU parallel recipe in docs/scaling.md gives the bytes of one run" {

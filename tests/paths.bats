@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # How a path finds its value, in the record and in the elements of --each.
 # shellcheck disable=SC2016
 
@@ -61,11 +62,17 @@ END
     evaluates '{"ip":"plain"}' <<<'[source.ip, .source.ip, source] => ["plain",null,null]'
 }
 
-@test "a record with both x and source.x gets one warning" {
-    try aggr -g source.ip < <(lines '{"ip":1,"source":{"ip":2}}' '{"ip":1,"source":{"ip":3}}')
-    gives 0 '{"ip":1,"count":2}'
-    says '\.source\.ip'
-    same "$(grep -c '\.source\.ip' <<<"${stderr?}")" 1
+@test "source.x is unusable where the record has two values for it" {
+    try aggr -g source.ip < <(lines '{"ip":1,"source":{"ip":2}}' '{"ip":3,"source":{"ip":3.0}}')
+    gives 1 '{"ip":null,"count":1}' '{"ip":3,"count":1}'
+    says '^aggr: stdin:1: .* write \.ip for that one, or \.source\.ip for'
+}
+
+@test "in a job file with a source block, source.x is always x" {
+    lines '{"source": {"aggregate": {"output": "v=collect_field([source.id, source.source.id, .source.id])"}}}' >job.json
+    try aggr -f job.json < <(lines '{"id":1,"source":{"id":2}}' '{"source":{"id":3}}')
+    gives 0 '{"v":[[1,2,2],[null,3,3]]}'
+    says_nothing
 }
 
 @test "a stray byte is reported once, and only in the value that is used" {
@@ -109,4 +116,73 @@ END
     gives 0 '{"v":[1,2,3]}'
     try aggr --each . -o 'sum(.)' <<<'[1,2,3]'
     gives 0 '{"sum":6}'
+}
+
+@test "--each takes any expression, and [] after a path" {
+    lines '{"tags":"a,b","use":{"cpu":2},"o":[{"n":[1,2]},{"n":[3]}],"s":"[4,5]"}' >in
+    try aggr --each 'split(tags, ",")' --each 'e=entries(use)' -o 'v=collect_field([tags, e.key])' in
+    gives 0 '{"v":[["a","cpu"],["b","cpu"]]}'
+    try aggr --each 'o[]' --each 'x=o.n[]' --each 's[]' -o 'v=sum(x * s)' in
+    gives 0 '{"v":54}'
+    try aggr --each 'n=o[].n[]' --each 'k=[1, n]' -o 'v=collect_field(k)' in
+    gives 0 '{"v":[1,1,1,2,1,3]}'
+    refuses 'need a name; write x=o\[\]\.n' --each 'o[].n'
+}
+
+@test ".length is that of a string or an array, unless there is such a member" {
+    evaluates '{"s":"Zo\u00eb","a":[1,[2,3],"xy"],"o":{"length":7,"s":"ab"},"n":123,"j":"{\"length\":9}","t":"{\"cut","k":"length"}' <<'END'
+[s.length, a.length, a[1].length, a[-1].length, o.length, o.s.length, j.length, t.length] => [3,3,2,2,7,2,9,5]
+[split(s, "o").length, "ab".length, a[].length, source.s.length] => [2,2,[null,2,2],3]
+[n.length, s."length", s[k], {x: 1}.length] => [null,null,null,null]
+END
+    try aggr --each x=a -o 'n=sum(x.length)' <<<'{"a":["abc",[1]]}'
+    gives 0 '{"n":4}'
+    says_nothing
+}
+
+@test "[] gives the array of what each element has" {
+    evaluates '{"a":[{"p":1,"q":[1,2],"r.s":5},{"q":[]},{"p":"x","q":3}],"none":[],"one":{"p":4},"nil":null}' <<'END'
+[a[].p, a[].q[], a[].q[0], a[].r.s] => [[1,null,"x"],[1,2,3],[1,null,null],[5,null,null]]
+[none[], one[].p, nil[], length(a[].p), (a[].p)[-1], 1 in a[].p] => [[],[4],null,3,"x",true]
+[split("a,bc", ",")[].length, entries(one)[].key, {v: a}.v[].p] => [[1,2],["p"],[1,null,"x"]]
+END
+}
+
+@test "a path goes on into a string that holds JSON" {
+    evaluates '{"log":" {\"a\":{\"b\":\"q\\\"\\u00e9\u00e9\"},\"n\":1.50,\"in\":\"{\\\"x\\\":[7]}\",\"p.q\":2}\n","list":"[{\"k\":3}]","k":"n"}' <<'END'
+[log.a.b, log.n, log.in.x[0], log.p.q, log.a, log.no, log[k]] => ["q\"éé",1.50,7,2,{"b":"q\"éé"},null,1.50]
+[list[0].k, list[].k, list.k, trim(log).n, log.length > 50, starts_with(log, " {")] => [3,[3],null,1.50,true,true]
+[from_json(list), from_json(log).n, from_json("12"), from_json("text"), from_json({a: 1})] => [[{"k":3}],1.50,12,null,{"a":1}]
+END
+    try aggr --each x=log.items --each y=x.tags -g log.id -o 'n=sum(x.n), tags=collect_field(y.t)' \
+        <<<'{"log":"{\"id\":\"a\\nb\",\"items\":[\"{\\\"n\\\":2,\\\"tags\\\":[{\\\"t\\\":1},{\\\"t\\\":2}]}\"]}"}'
+    gives 0 '{"log_id":"a\nb","n":4,"tags":[1,2]}'
+    try aggr -o 'n=sum(log.n)' --map 'n, m="{\"x\":2}".x' < <(lines '{"log":"{\"n\":1}","log":{}}' '{"log":{"n":2},"log":"{}"}'{,,})
+    gives 0 '{"n":0,"m":2}'
+}
+
+@test "a string that starts as JSON and is broken is unusable once, and plain text is null" {
+    local job=(--stats -g log.level -o 'n=count(), ms=sum(log.ms)')
+    lines '{"log":"{\"level\":\"info\",\"ms\":1}"}' >good
+    printf '{"log":"%s"}\n' ready '[INFO] x' '[2024-05-01] x' '{a=1}' '{} not found' '' '\u001b[0m' >plain
+    try aggr "${job[@]}" good plain
+    gives 0 '{"log_level":"info","n":1,"ms":1}' '{"log_level":null,"n":7,"ms":0}'
+    printf '{"log":"%s"}\n' '{\"level\":\"info\",\"ms\":1' '{\"ms\":1} and more' '{' '{\"ms\":1}\u0000' >broken
+    try aggr "${job[@]}" good broken
+    gives 1 '{"log_level":"info","n":1,"ms":1}' '{"log_level":null,"n":4,"ms":0}'
+    says '^aggr: broken:1: log.level: .* starts as JSON does, but is broken'
+    says '"unusable":4,'
+    evaluates '{"a":"[1,","o":"{\"x\"","p":"{"}' 1 <<<'[a[0], from_json(o), trim(p).x] => [null,null,null]'
+    same "$(grep -c broken <<<"${stderr?}")" 3
+}
+
+@test "a large record gives under --each what its elements give as records" {
+    local job=(--where 'x.n % 7 != 3' -g 'k=x.n % 3' -o 'f=first(.).x, l=last(.).x, hi=max_by(., x.v).x, lo=min_by(., x.v, 2)[].x,
+        id=last(id), a=sum(m[x.k]), b=sum(list[x.n - 50]), c=count_if(x.k in m), d=count_if("{{x.n * 2}}" in list)')
+    jq -nc 'range(3) as $id | {$id, a: [range(100 + $id) | {n: ., k: "k\(. * 2)", v: ((. + $id) * 37 % 11)}],
+        m: ([range(99) | {key: "k\(.)", value: (. + $id)}] | from_entries), list: [range(120) | . * 3 + $id]}' >in
+    jq -c '. + {x: .a[]}' in | aggr "${job[@]}" >expected
+    has_lines expected 3
+    try aggr --each x=a "${job[@]}" in
+    gives 0 "$(<expected)"
 }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,portable
 # The scanner's kernels and learned shapes.
 
 load helpers

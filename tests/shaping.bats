@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address
 # Rows and events as they are written: --having, --map, --sort, --limit, and the files of --ports.
 
 load helpers
@@ -34,7 +35,7 @@ late_input() {
 @test "a late row says so last, after --map too" {
     try aggr -q -t t -w 1m --lateness 0 -o 'n=sum(n)' --map 'was=late, n' < <(late_input)
     gives 0 '{"was":null,"n":1}' '{"was":true,"n":4,"late":true}' '{"was":null,"n":2}'
-    try aggr -q -t t -w 1m --lateness 0 -o 'n=sum(n)' --having late --map n < <(late_input)
+    try aggr -q -t t -w 1m --lateness 0 -o 'n=sum(n)' --on-late add --having late --map n < <(late_input)
     gives 0 '{"n":4,"late":true}'
 }
 
@@ -125,4 +126,43 @@ late_input() {
     gives 2
     says 'cannot write to standard output'
     aggr -g n=. in | head -n "$(wc -l <rows)" | cmp - rows
+}
+
+@test "--sort agrees with sort(1) on numbers of any sign and length, and on texts that share their start" {
+    python3 -c '
+import random
+random.seed(1)
+for _ in range(3000):
+    digits = "123456789012345678901234567890123456"[:random.randrange(36)] + str(random.randrange(100, 1000))
+    point = random.choice([1, 2, len(digits) - 1])
+    print(random.choice(["", "-"]) + digits[:point] + "." + digits[point:])
+print(0)' >numbers
+    aggr -g n=. --sort n --map n numbers | tr -cd '0-9.\n-' >up
+    LC_ALL=C sort -cnu up
+    same "$(wc -l <up)" "$(LC_ALL=C sort -nu numbers | wc -l)"
+    aggr -g n=. --sort -n --map n numbers | tr -cd '0-9.\n-' | tac | cmp - up
+    jq -Rc '{s: ("é\u0000" + .)}' numbers >texts
+    aggr -g s --sort s --map s texts | cmp - <(jq -sc 'unique[]' texts)
+}
+
+@test "--sort compares arrays by their elements" {
+    try aggr -g k=. --sort k --map k < <(lines '["a",null]' '[10]' '["a"]' '[9,1]' '["a",[2]]' '[9]' '["ab"]')
+    same "$(jq -sc 'map(.k)' <<<"$output")" '[[9],[9,1],[10],["a"],["a",[2]],["a",null],["ab"]]'
+}
+
+@test "--map sees the whole row, and NaN as the null that is written" {
+    try aggr -g k -o 'x=first(x)' --map 'row=., none=x == null, size=length(k)' <<<'{"k":"é\n","x":NaN}'
+    gives 0 '{"row":{"k":"é\n","x":null},"none":true,"size":2}'
+}
+
+@test "rows with differing names keep them through --sort" {
+    lines 'exports.step = () => [{ n: 2, "a\"": "é" }, {}, { b: [1], n: 1 }];' >step.js
+    try aggr --step step.js --sort n <<<1
+    gives 0 '{"b":[1],"n":1}' '{"n":2,"a\"":"é"}' '{}'
+}
+
+@test "--sort orders durations by length, and reports an amount that it cannot order" {
+    try aggr -g k=. --sort -k --map k < <(lines '"900ms"' '"€95.00"' '"1.2s"')
+    gives 1 '{"k":"1.2s"}' '{"k":"900ms"}' '{"k":"€95.00"}'
+    says 'is an amount'
 }

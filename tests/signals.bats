@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,thread
 # Signals that flush, and signals that end the run.
 
 load helpers
@@ -65,7 +66,8 @@ is_terminated() {
     feed '"2024-05-02"' '"2024-05-01"'
     signal TERM
     await_stream
-    gives 143 '{"day":"2024-05-01T00:00:00Z","why":"late","late":true}' '{"day":"2024-05-02T00:00:00Z","why":"signal"}'
+    gives 143 '{"day":"2024-05-01T00:00:00Z","why":"late","late":true}' \
+        '{"day":"2024-05-02T00:00:00Z","why":"signal","partial":true}'
 }
 
 @test "a job that a script started in the background heeds kill -INT, and nohup still shields it from SIGHUP" {
@@ -135,5 +137,16 @@ is_terminated() {
     eventually has_lines out 1
     send '{"t":"2024-05-01","v":2}' '{"t":"2024-05-01","v":1}'
     end_stream
-    gives 0 '{"batch":1,"day":"2024-05-01T00:00:00Z","count":1}' '{"batch":1,"day":"2024-05-01T00:00:00Z","count":1}'
+    gives 0 '{"batch":1,"day":"2024-05-01T00:00:00Z","count":1,"partial":true}' \
+        '{"batch":1,"day":"2024-05-01T00:00:00Z","count":1}'
+}
+
+@test "SIGUSR1 keeps a buffer whose row can be revised, so that its last row is whole" {
+    start_stream -t t -w 1d -o 'day=window.start, avg(n)' --map avg_n --max-bad any
+    feed '{"t":"2024-05-01","n":1}'
+    signal USR1
+    eventually has_lines out 1
+    send '{"t":"2024-05-01","n":2}'
+    end_stream
+    gives 0 '{"avg_n":1,"partial":true}' '{"avg_n":1.5}'
 }

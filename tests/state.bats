@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,portable
 # --state: buffers that carry on from run to run. rotation.bats is about the input files, crash.bats about failures.
 
 load helpers
@@ -102,7 +103,7 @@ writes_rows() {
 
 @test "a record for a window that an earlier run wrote gives a late row, in its own run" {
     at 0 400 | by_minute
-    try by_minute < <(at 2 3)
+    try by_minute --on-late add < <(at 2 3)
     gives 0 '{"at":"00","count":2,"late":true}'
     says --lateness
     try by_minute --drain </dev/null
@@ -111,15 +112,16 @@ writes_rows() {
 
 @test "so it does after a drain, and for sliding and gap windows" {
     at 0 400 | by_minute --drain
-    try by_minute < <(at 2)
+    try by_minute --on-late add < <(at 2)
     gives 0 '{"at":"00","count":1,"late":true}'
 
-    local sliding=(--state sliding -t t -w 2m --slide 1m --lateness 0 -o 'at=substring(window.start, 14, 16), count()')
+    local sliding=(--state sliding -t t -w 2m --slide 1m --lateness 0 --on-late add
+        -o 'at=substring(window.start, 14, 16), count()')
     at 60 130 | aggr "${sliding[@]}"
     try aggr "${sliding[@]}" --drain < <(at 70)
     gives 0 '{"at":"00","count":1,"late":true}' '{"at":"01","count":3}' '{"at":"02","count":1}'
 
-    local gaps=(--state gaps -t t --gap 10s --lateness 0 -o 'at=substring(window.start, 17, 19), count()')
+    local gaps=(--state gaps -t t --gap 10s --lateness 0 --on-late add -o 'at=substring(window.start, 17, 19), count()')
     at 0 11 | aggr "${gaps[@]}"
     try aggr "${gaps[@]}" < <(at 0)
     gives 0 '{"at":"00","count":1,"late":true}'
@@ -158,6 +160,21 @@ writes_rows() {
     local first
     first=$(aggr --state s -o window.start <<<1)
     same "$(aggr --state s -o window.start <<<2)" "$first"
+}
+
+@test "--peek shows the open buffers too, and keeps them" {
+    try by_minute --peek < <(at 0 400)
+    gives 0 '{"at":"00","count":1}' '{"at":"06","count":1,"partial":true}'
+    try by_minute --peek --format csv < <(at 401)
+    gives 0 at,count,mark 06,2,partial
+    try by_minute --drain </dev/null
+    gives 0 '{"at":"06","count":2}'
+    try aggr --state counted -c 2 --peek < <(seq 3)
+    gives 0 '{"count":2}' '{"count":1,"partial":true}'
+    try aggr --state totals --peek < <(seq 3)
+    gives 0 '{"count":3}'
+    refuses '--peek: needs --state' --peek
+    refuses '--peek: cannot go with --drain' --state s --peek --drain
 }
 
 @test "a signal saves what is not due" {
@@ -209,7 +226,7 @@ writes_rows() {
     local job=(--state s -t t -w 1h -g k -o 'sum(n)')
     aggr "${job[@]}" </dev/null
     cp s before
-    refuses '^aggr: s: .*different job, which has .window 1h. where this one has .window 2h.' "${job[@]/1h/2h}"
+    refuses '^aggr: s: .*different job, which has .--window 1h. where this one has .--window 2h.' "${job[@]/1h/2h}"
     for more in '-o count()' '-g j' '--where n' '--each n' '--tz Europe/Paris' '--slide 1m' '--fill' '-c 5' '--batch n'; do
         read -ra words <<<"$more"
         refuses 'different job' "${job[@]}" "${words[@]}"
@@ -224,8 +241,8 @@ writes_rows() {
 }
 
 @test "a newer format is refused" {
-    lines '{"aggr_state":2}' 'anything' | tee s >before
-    refuses '^aggr: s: its format, 2, is newer' --state s
+    lines '{"aggr_state":3}' 'anything' | tee s >before
+    refuses '^aggr: s: its format, 3, is newer' --state s
     cmp s before
 }
 
@@ -241,9 +258,11 @@ writes_rows() {
     refuses 'also the dead letter' --state s --dead-letter ./s
 }
 
-@test "the stored states of format 1 open whole" {
+# stored_states_open FORMAT
+stored_states_open() {
     local name options count=0
-    cp "$ROOT"/tests/format-1/* .
+    cp "$ROOT/tests/format-1/log" .
+    cp "$ROOT/tests/format-$1"/* .
     lines 'exports.step = (events, { groupKey }) => ({ groupKey, ids: events.map((event) => event.id) });' >step.js
     while read -r name options; do
         eval "aggr --state $name.state --drain $options log" >rows </dev/null
@@ -251,6 +270,30 @@ writes_rows() {
         count=$((count + 1))
     done <states
     same "$count" "$(find . -name '*.state' | grep -c '')"
+}
+
+@test "the stored states of format 1 open whole" {
+    stored_states_open 1
+}
+
+@test "the stored states of format 2 open whole, and waiting rows keep their keys" {
+    stored_states_open 2
+    seq 2 >numbers
+    # shellcheck disable=SC2016 # the variable is the command's
+    aggr --state undelivered -c 1 -o 'sum(.)' --exec 'echo $AGGR_IDEMPOTENCY_KEY; cat' numbers | diff undelivered.rows -
+}
+
+@test "a state of format 1 goes on in a log that has since been rotated" {
+    local options
+    cp "$ROOT"/tests/format-1/{states,totals.*} .
+    # The state does not know this one, as it was not named.
+    lines '{"k":"old"}' | gzip >log.2.gz
+    touch -t 202405011000 log.2.gz
+    head -n 30 "$ROOT/tests/format-1/log" | gzip >log.1.gz
+    sed 1,30d "$ROOT/tests/format-1/log" >log
+    options=$(sed -n 's/^totals //p' states)
+    eval "aggr --state totals.state --drain $options log" >rows
+    diff totals.rows rows
 }
 
 @test "the examples in docs/formats.md are true" {

@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,thread
 # --step: JavaScript accumulators.
 # shellcheck disable=SC2016 # template literals
 
 load helpers
+load support/receiving
 
 # script LINE...: writes step.js.
 script() {
@@ -178,4 +180,13 @@ script() {
     seq 2 | AGGR_NODE=./no-node aggr --step step.js --partial >part
     try aggr --step step.js --merge part
     gives 0 '{"events":[1,2]}'
+}
+
+@test "node ends when aggr is killed, also in the middle of an endless loop" {
+    lines 'exports.step = () => { require("fs").writeFileSync("pid", process.pid + "\n"); for (;;); };' >s.js
+    start_stream -c 1 --step s.js
+    send 1
+    eventually has_lines pid 1
+    kill -KILL "$STREAM_PID"
+    eventually is_gone "$(<pid)"
 }

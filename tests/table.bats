@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable
 # --table.
 
 load helpers
@@ -103,4 +104,23 @@ widest() {
     seq 500 | aggr --table --step step.js >out
     same "$(grep -c x out)" 500
     (($(widest <out) < 500))
+}
+
+@test "bounds are as brief as the windows allow, and windows with groups are kept apart" {
+    lines '{"t":"2024-10-27T00:30:10Z","k":"a"}' '{"t":"2024-10-27T00:30:10Z","k":"b"}' \
+        '{"t":"2024-10-27T22:30:00.5Z","k":"a"}' >in
+    table() {
+        aggr --table -t t "$@" in | tr -s ' ' | sed 's/ █.*//'
+    }
+    same "$(table -w 1h -g k)" 'window_start window_end k count' '2024-10-27 00:00 01:00 a 1' \
+        '2024-10-27 00:00 01:00 b 1' '' '2024-10-27 22:00 23:00 a 1'
+    same "$(table -w 1d | tail -n 1)" '2024-10-27 2024-10-28 3'
+    same "$(table --gap 1m | tail -n 2)" '2024-10-27 00:30:10 00:30:10 2' '2024-10-27 22:30:00.5 22:30:00.5 1'
+    same "$(table -w 1h --tz Europe/Paris | tail -n 2)" '2024-10-27 02:00+02:00 02:00+01:00 2' \
+        '2024-10-27 23:00 2024-10-28 00:00 1'
+}
+
+@test "text gets quotes only beside the value that it looks like" {
+    try aggr --table -g a,b --map a,b < <(lines '{"a":"200","b":"200"}' '{"a":200,"b":"null"}' '{"a":"x","b":null}')
+    gives 0 'a      b' '"200"  200' '200    "null"' 'x      null'
 }

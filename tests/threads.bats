@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,portable,thread
 # The same bytes at any thread count and block size.
 
 load helpers
@@ -29,6 +30,12 @@ agrees() {
     AGGR_BLOCK_SIZE='' outcome -j 4 "$@" <in | cmp - expected
     AGGR_BLOCK_SIZE=1000 outcome -j 7 "$@" <in | cmp - expected
     AGGR_BLOCK_SIZE=4K outcome -j 3 "$@" < <(cat in) | cmp - expected
+}
+
+@test "plain groups, few and many" {
+    make_orders
+    agrees -g k -o 'count(), sum(v), min(v), first(id), last(id)'
+    agrees -g id -o 'count(), sum(v), max(t)'
 }
 
 @test "counts and order-sensitive aggregates" {
@@ -84,7 +91,7 @@ agrees() {
     # The first row cuts the file short, when no more than a few blocks can have been read ahead.
     AGGR_BLOCK_SIZE=4K try aggr -j 2 -c 50000 --exec 'cat; truncate -s 1000000 in' -o 'last(.)' in
     same "$status ${lines[0]}" '1 {"last":50000}'
-    says 'in: the file shrank'
+    says 'in:[0-9]+: the file shrank'
 }
 
 @test "a slow stream is not held back by threads" {
@@ -94,4 +101,28 @@ agrees() {
     send 1
     end_stream
     gives 0 '{"count":100000}' '{"count":1}'
+}
+
+# put FILE LINE...
+put() {
+    mkdir -p "${1%/*}"
+    lines "${@:2}" >"$1"
+}
+
+@test "the CPU quota is the least of the process's own control group and its parents" {
+    same "$(cpu_limit v2)" -1
+    put v2/proc/self/cgroup 0::/system.slice/job.service
+    put v2/sys/fs/cgroup/system.slice/job.service/cpu.max 'max 100000'
+    same "$(cpu_limit v2)" -1
+    put v2/sys/fs/cgroup/system.slice/job.service/cpu.max '450000 100000'
+    same "$(cpu_limit v2)" 5
+    put v2/sys/fs/cgroup/system.slice/cpu.max '150000 50000'
+    same "$(cpu_limit v2)" 3
+
+    put v1/proc/self/cgroup 5:cpuset:/other 4:cpu,cpuacct:/docker/1f 0::/
+    put v1/sys/fs/cgroup/cpu/cpu.cfs_period_us 100000
+    put v1/sys/fs/cgroup/cpu/cpu.cfs_quota_us -1
+    same "$(cpu_limit v1)" -1
+    put v1/sys/fs/cgroup/cpu/cpu.cfs_quota_us 50000
+    same "$(cpu_limit v1)" 1
 }

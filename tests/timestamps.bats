@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,portable
 # Reading timestamps and durations.
 
 load helpers
@@ -12,8 +13,9 @@ starts() {
     timestamp spellings
 }
 
-@test "patterns read what strftime writes" {
+@test "patterns read what the C library writes, and write what it does" {
     timestamp patterns
+    timestamp writing
 }
 
 @test "date arithmetic agrees with the C library" {
@@ -61,6 +63,37 @@ starts() {
     gives 0 '{"at":"2024-05-01T00:00:00Z"}'
 }
 
+@test "letters that --tz uses give its offset, also in the hour that comes twice" {
+    lines '{"t":"2024-10-27 01:30 IST"}' '{"t":"2024-10-27 01:30 GMT"}' '{"t":"2024-12-01 12:00 IST"}' >in
+    try starts --tz Europe/Dublin in
+    gives 1 '{"at":"2024-10-27T01:30:00+01:00"}' '{"at":"2024-10-27T01:30:00Z"}'
+    says '^aggr: in:3: .*abbreviation.*--tz'
+    try starts --tz America/Chicago <<<'{"t":"2024-11-03 01:30 CST"} {"t":"2024-11-03 01:30 CDT"}'
+    gives 0 '{"at":"2024-11-03T01:30:00-05:00"}' '{"at":"2024-11-03T01:30:00-06:00"}'
+}
+
+@test "letters that are read without --tz have that offset in every zone" {
+    local zone month
+    while read -r zone; do
+        for month in 01 07; do
+            TZ=$zone date -d "2024-$month-15T12:00:00Z" '+{"t":"%F %T %Z"}'
+        done
+    done < <(awk '!/^#/ { print $3 }' "${TZDIR:-/usr/share/zoneinfo}/zone1970.tab") | sort -u >in
+    try starts -q --max-bad any in
+    gives 0 '{"at":"2024-01-15T12:00:00Z"}' '{"at":"2024-07-15T12:00:00Z"}'
+}
+
+@test "a zone whose file is damaged is refused, and not taken for UTC" {
+    local zone=${TZDIR:-/usr/share/zoneinfo}/Europe/Paris size
+    for size in 0 4 50 $(($(wc -c <"$zone") - 1)); do
+        head -c "$size" "$zone" >Paris
+        TZDIR=$PWD refuses 'time zone "Paris" is damaged' -t t -w 1d --tz Paris
+    done
+    cp "$zone" Paris
+    TZDIR=$PWD try starts --tz Paris <<<'{"t":1714557600}'
+    gives 0 '{"at":"2024-05-01T12:00:00+02:00"}'
+}
+
 @test "a pattern that cannot give an instant is refused" {
     refuses 'no year' -t t -w 1s --time-format '%b %d %T'
     refuses 'has %Z' -t t -w 1s --time-format '%F %T %Z'
@@ -68,4 +101,13 @@ starts() {
 
 @test "a duration without a unit is refused with the units" {
     refuses '"60".* needs a unit: ms, s, m, h, d, w, mo or y' -w 60
+}
+
+@test "MongoDB's dates are read, and their numbers are always milliseconds" {
+    # shellcheck disable=SC2016
+    lines '{"t":{"$date":{"$numberLong":"-1000"}}}' '{"t":{"$date":0}}' '{"t":{ "$date": "2024-05-01T10:00:00Z" }}' \
+        '{"t":{"$numberLong":"1714557601"}}' '{"t":{"$date":"soon"}}' '{"t":{"$date":0,"other":1}}' >in
+    try starts in
+    gives 1 '{"at":"'{1969-12-31T23:59:59,1970-01-01T00:00:00,2024-05-01T10:00:0{0,1}}'Z"}'
+    same "$(cut -d : -f 3 <<<"${stderr?}" | xargs)" '5 6'
 }

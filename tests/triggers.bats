@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=address,clang,thread
 # What flushes a buffer: counts, limits, timers and the end of input.
 
 load helpers

@@ -8,12 +8,14 @@
 
 struct Batches {
     const Job *job;
+    Schedule *schedule;
     Pool pool;
-    Table detectors; // in the order in which their batches started
+    Table open; // in the order in which they started
     Value *inputs;
-    Arena arena, shown; // for one record, and for one batch_value()
+    Arena arena; // for one record
     Scope scope;
     const char *error; // the first trouble with the record, or NULL
+    uint64_t filtered;
 };
 
 // Where a record goes.
@@ -29,34 +31,35 @@ static void note_unusable(Scope *scope, const Expr *expr, Value value, const cha
         batches->error = describe_unusable(scope->arena, expr, value, why);
 }
 
-Batches *batches_new(const Job *job) {
+Batches *batches_new(Schedule *schedule) {
+    const Job *job = schedule->job;
     Batches *batches = allocate(sizeof *batches);
     Value *inputs = allocate_zeroed(INPUT_FIRST_ARGUMENT + job->arguments.count, sizeof *inputs);
     *batches = (Batches){
         .job = job,
-        .pool = {.entry_size = sizeof(Detector)},
-        .detectors = {.pool = &batches->pool},
+        .schedule = schedule,
+        .pool = {.entry_size = sizeof(Batch)},
+        .open = {.pool = &batches->pool},
         .inputs = inputs,
         .scope = {.inputs = inputs, .arena = &batches->arena, .unusable = note_unusable, .context = batches},
     };
     return batches;
 }
 
-static void remove_detector(Batches *batches, Detector *detector) {
-    bytes_free(&detector->value);
-    bytes_free(&detector->last_record);
-    table_remove(&batches->detectors, detector);
-    pool_give_back(&batches->pool, detector);
+static void remove_batch(Batches *batches, Batch *batch) {
+    bytes_free(&batch->value);
+    bytes_free(&batch->last_record);
+    table_remove(&batches->open, batch);
+    pool_give_back(&batches->pool, batch);
 }
 
 void batches_free(Batches *batches) {
-    TABLE_EACH (Detector, detector, &batches->detectors)
-        remove_detector(batches, detector);
-    table_abandon(&batches->detectors);
+    TABLE_EACH (Batch, batch, &batches->open)
+        remove_batch(batches, batch);
+    table_abandon(&batches->open);
     pool_free(&batches->pool);
     scope_free(&batches->scope);
     arena_free(&batches->arena);
-    arena_free(&batches->shown);
     free(batches->inputs);
     free(batches);
 }
@@ -67,16 +70,17 @@ static Value value_in(Bytes *json, Arena *arena) {
     return value;
 }
 
-Value batch_value(Batches *batches, Detector *detector) {
-    arena_reset(&batches->shown);
-    return detector ? value_in(&detector->value, &batches->shown) : NULL_VALUE;
-}
-
-void batch_forget_if_idle(Windows *windows, Detector *detector) {
-    const Job *job = windows->job;
-    bool matters = job->batch.has_ports || job->batch.expr || job->batch.discard || job->batch.signal;
-    if (!matters && !detector->buffers.first && detector != windows->detector)
-        remove_detector(windows->batches, detector);
+// Frees the batches that have no buffers, unless their values could still make a difference.
+static void remove_emptied(Batches *batches) {
+    const Job *job = batches->job;
+    Buffers *buffers = &batches->schedule->buffers;
+    bool values_matter = job->batch.has_ports || job->batch.expr || job->batch.discard || job->batch.signal;
+    while (buffers->emptied_batches.count > 0) {
+        Batch *batch = buffers->emptied_batches.items[--buffers->emptied_batches.count];
+        batch->is_listed = false;
+        if (!values_matter && !batch->buffers.first)
+            remove_batch(batches, batch);
+    }
 }
 
 static bool holds(const Expr *condition, Scope *scope) {
@@ -84,13 +88,13 @@ static bool holds(const Expr *condition, Scope *scope) {
 }
 
 // Evaluates every expression before anything changes, since trouble in any of them makes the record an error.
-static Verdict judge(Batches *batches, Detector *detector, const Record *record) {
+static Verdict judge(Batches *batches, Batch *batch, const Record *record) {
     const Job *job = batches->job;
     Scope *scope = &batches->scope;
     arena_reset(&batches->arena);
     batches->error = NULL;
     memcpy(batches->inputs + INPUT_FIRST_ARGUMENT, record->arguments, job->arguments.count * sizeof(Value));
-    batches->inputs[INPUT_CURRENT_VALUE] = detector ? value_in(&detector->value, &batches->arena) : NULL_VALUE;
+    batches->inputs[INPUT_CURRENT_VALUE] = batch ? value_in(&batch->value, &batches->arena) : NULL_VALUE;
     batches->inputs[INPUT_NEW_VALUE] = NULL_VALUE;
     Value value = batches->inputs[INPUT_NEW_VALUE] = expr_evaluate(job->batch.value, scope);
     if (value_is_null(value) || value.kind == VALUE_NAN)
@@ -98,7 +102,7 @@ static Verdict judge(Batches *batches, Detector *detector, const Record *record)
             scope, job->batch.value, value,
             "means that the batch value is missing; drop such records with --where, or use default() in --batch");
     Verdict verdict = {.port = PORT_DISCARDED};
-    if (!batches->error && !(detector && holds(job->batch.discard, scope))) {
+    if (!batches->error && !(batch && holds(job->batch.discard, scope))) {
         verdict.port = PORT_DATA;
         verdict.value = canonical_text(job->batch.expr ? expr_evaluate(job->batch.expr, scope) : value, scope->arena);
         verdict.is_signal = holds(job->batch.signal, scope);
@@ -108,86 +112,104 @@ static Verdict judge(Batches *batches, Detector *detector, const Record *record)
     return verdict;
 }
 
-static void send_to(Windows *windows, Port port, Value record, Detector *detector) {
-    Batches *batches = windows->batches;
-    if (!windows->job->batch.ports[port].written)
+static void send_to(Batches *batches, Port port, Value record, Batch *batch) {
+    Buffers *buffers = &batches->schedule->buffers;
+    if (!batches->job->batch.ports[port].written)
         return;
     const char *error = port == PORT_ERROR ? batches->error : NULL;
-    windows->hooks.event(windows->hooks.context, &(BatchEvent){port, record, batch_value(batches, detector), error});
+    buffers->hooks.event(buffers->hooks.context, &(BatchEvent){port, record, batch_value(buffers, batch), error});
 }
 
-static void end_batch(Windows *windows, Detector *detector, Value cause) {
-    PlacedList buffers = {0};
-    for (Buffer *buffer = detector->buffers.first; buffer; buffer = ties_of(windows, buffer)->links[CHAIN_BATCH].next)
-        LIST_ADD(buffers, (Placed){buffer, windows->kind->place_of(windows, buffer)});
-    windows->round++;
-    flush_together(windows, &buffers, REASON_BATCH);
-    send_to(windows, PORT_END, cause, detector);
-}
-
-bool batch_admit(Windows *windows, const Record *record) {
-    const Job *job = windows->job;
-    Batches *batches = windows->batches;
-    Detector *detector = windows->detector = table_find(&batches->detectors, record->key, record->hash);
-    Value whole = job->batch.has_ports ? record->arguments[job->batch.record_argument] : NULL_VALUE;
-    Verdict verdict = judge(batches, detector, record);
-    if (verdict.port != PORT_DATA) {
-        windows->counts.filtered += verdict.port == PORT_DISCARDED;
-        if (verdict.port == PORT_ERROR && !job->batch.ports[PORT_ERROR].written)
-            windows->hooks.rejected(windows->hooks.context, batches->error);
-        send_to(windows, verdict.port, whole, detector);
-        return false;
+static void end_batch(Batches *batches, Batch *batch, Value cause) {
+    Schedule *schedule = batches->schedule;
+    Buffers *buffers = &schedule->buffers;
+    PlacedList all = {0};
+    for (Buffer *buffer = batch->buffers.first; buffer; buffer = ties_of(buffers, buffer)->links[CHAIN_BATCH].next)
+        LIST_ADD(all, (Placed){buffer, schedule->kind->place_of(schedule, buffer)});
+    sort_as_rows(&all);
+    buffers->round++;
+    for (size_t i = 0; i < all.count; i++) {
+        show_buffer(buffers, all.items[i].buffer, all.items[i].place, REASON_BATCH);
+        schedule->kind->drop(schedule, all.items[i].buffer);
     }
-    if (!detector || !text_equal(verdict.value, bytes_text(&detector->value))) {
+    free(all.items);
+    send_to(batches, PORT_END, cause, batch);
+}
+
+// Sends a record to its ports. It returns the record's batch if the record is to be aggregated, and otherwise NULL.
+static Batch *admit(Batches *batches, const Record *record) {
+    const Job *job = batches->job;
+    const WindowHooks *hooks = &batches->schedule->buffers.hooks;
+    Batch *batch = table_find(&batches->open, record->key, record->hash);
+    Value whole = job->batch.has_ports ? record->arguments[job->batch.record_argument] : NULL_VALUE;
+    Verdict verdict = judge(batches, batch, record);
+    if (verdict.port != PORT_DATA) {
+        batches->filtered += verdict.port == PORT_DISCARDED;
+        if (verdict.port == PORT_ERROR && !job->batch.ports[PORT_ERROR].written)
+            hooks->rejected(hooks->context, batches->error);
+        send_to(batches, verdict.port, whole, batch);
+        return NULL;
+    }
+    if (!batch || !text_equal(verdict.value, bytes_text(&batch->value))) {
         Text value = arena_copy(&batches->arena, verdict.value); // it may be a part of the value that it replaces
-        if (detector) {
-            end_batch(windows, detector, whole);
-            table_move_last(&batches->detectors, detector);
+        if (batch) {
+            end_batch(batches, batch, whole);
+            table_move_last(&batches->open, batch);
         } else {
-            detector = windows->detector = table_add(&batches->detectors, record->key, record->hash);
+            batch = table_add(&batches->open, record->key, record->hash);
         }
-        bytes_clear(&detector->value);
-        bytes_append(&detector->value, value.data, value.size);
-        send_to(windows, PORT_START, whole, detector);
+        bytes_clear(&batch->value);
+        bytes_append(&batch->value, value.data, value.size);
+        send_to(batches, PORT_START, whole, batch);
     }
     if (job->batch.has_ports) {
-        bytes_clear(&detector->last_record);
-        json_write(&detector->last_record, whole);
+        bytes_clear(&batch->last_record);
+        json_write(&batch->last_record, whole);
     }
-    windows->counts.filtered += verdict.is_signal;
+    batches->filtered += verdict.is_signal;
     if (!verdict.is_signal)
-        send_to(windows, PORT_DATA, whole, detector);
-    return !verdict.is_signal && !job->batch.has_ports;
+        send_to(batches, PORT_DATA, whole, batch);
+    return verdict.is_signal || job->batch.has_ports ? NULL : batch;
 }
 
-void batch_release(Windows *windows) {
-    Detector *detector = windows->detector;
-    windows->detector = NULL;
-    if (detector)
-        batch_forget_if_idle(windows, detector);
+void batches_add(Batches *batches, const Record *record, Instant time) {
+    Schedule *schedule = batches->schedule;
+    Buffers *buffers = &schedule->buffers;
+    remove_emptied(batches);
+    buffers->batch = admit(batches, record);
+    if (!buffers->batch)
+        return;
+    buffers->hooks.admitted(buffers->hooks.context);
+    schedule->kind->add(schedule, record, time);
+    buffers->batch = NULL;
 }
 
-void batches_end(Windows *windows) {
-    Batches *batches = windows->batches;
-    TABLE_EACH (Detector, detector, &batches->detectors) {
+void batches_end(Batches *batches) {
+    remove_emptied(batches);
+    TABLE_EACH (Batch, batch, &batches->open) {
         arena_reset(&batches->arena);
-        if (windows->job->batch.has_ports)
-            send_to(windows, PORT_END, value_in(&detector->last_record, &batches->arena), detector);
-        remove_detector(batches, detector);
+        if (batches->job->batch.has_ports)
+            send_to(batches, PORT_END, value_in(&batch->last_record, &batches->arena), batch);
+        remove_batch(batches, batch);
     }
 }
 
-Detector *batch_find(Batches *batches, Text key) {
-    return table_find(&batches->detectors, key, table_hash(key));
+uint64_t batches_filtered(const Batches *batches) {
+    return batches->filtered;
+}
+
+Batch *batches_find(Batches *batches, Text key) {
+    return table_find(&batches->open, key, table_hash(key));
 }
 
 void batches_save(Batches *batches, Bytes *out) {
-    put_unsigned(out, batches->detectors.count);
-    TABLE_EACH (Detector, detector, &batches->detectors) {
-        put_text(out, entry_key(&detector->entry));
-        put_text(out, bytes_text(&detector->value));
+    remove_emptied(batches);
+    put_unsigned(out, batches->open.count);
+    TABLE_EACH (Batch, batch, &batches->open) {
+        put_text(out, entry_key(&batch->entry));
+        put_text(out, bytes_text(&batch->value));
         if (batches->job->batch.has_ports)
-            put_text(out, bytes_text(&detector->last_record));
+            put_text(out, bytes_text(&batch->last_record));
     }
 }
 
@@ -200,9 +222,9 @@ static void load_json(Decoder *in, Bytes *json, Arena *arena) {
 void batches_load(Batches *batches, Decoder *in) {
     for (size_t count = take_count(in); count > 0 && !in->failed; count--) {
         Text key = group_take_key(batches->job, in);
-        Detector *detector = table_find_or_add(&batches->detectors, key, table_hash(key));
-        load_json(in, &detector->value, &batches->arena);
+        Batch *batch = table_find_or_add(&batches->open, key, table_hash(key));
+        load_json(in, &batch->value, &batches->arena);
         if (batches->job->batch.has_ports)
-            load_json(in, &detector->last_record, &batches->arena);
+            load_json(in, &batch->last_record, &batches->arena);
     }
 }

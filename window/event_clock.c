@@ -1,14 +1,11 @@
 // Three things move the clock: a newer timestamp, silence, and for a timestamp that is a little ahead, the wall clock.
-// `closed` follows it at the distance of the lateness, except while a pipe may still be delivering history in any
-// order.
+// `closed` follows it at the distance of the lateness, except while old records may still be coming in any order.
 #include "window/event_clock.h"
 
 #define SHORTEST_SILENCE (100 * MILLISECOND)
-#define FURTHEST_AHEAD (5 * MINUTE)
 #define LEAST_LATENESS (5 * SECOND)
 #define MOST_LATENESS (10 * MINUTE)
 #define STATE_LATENESS (5 * MINUTE)
-#define FURTHEST_INSTANT (DAY * 366 * 20000)
 
 EventClock event_clock_new(const Job *job, Instant wall, bool live) {
     EventClock clock = {.closed = LONG_AGO,
@@ -18,29 +15,32 @@ EventClock event_clock_new(const Job *job, Instant wall, bool live) {
                         .started = wall,
                         .first_live_end = NEVER,
                         .heard_at = wall};
+    if (!job_follows_event_time(job))
+        return clock;
     if (job->lateness_kind == LATENESS_GIVEN) {
         clock.judging = JUDGE_FIXED;
         clock.lateness = job->lateness;
-    } else if (job->lateness_kind == LATENESS_DEFAULT && job->state) {
-        clock.judging = JUDGE_AT_PAUSE;
-        clock.lateness = STATE_LATENESS;
     } else if (job->lateness_kind == LATENESS_DEFAULT && live && !job->partial && !job->merge) {
         clock.judging = JUDGE_ADAPTIVE;
         clock.lateness = LEAST_LATENESS;
+    } else if (job->lateness_kind == LATENESS_DEFAULT && job->state) {
+        clock.judging = JUDGE_AT_PAUSE;
     }
     return clock;
 }
 
-static void close_behind(EventClock *clock) {
+static void close_behind(EventClock *clock, Instant lateness) {
     if (clock->now != LONG_AGO)
-        clock->closed = GREATER(clock->closed, clock->now - clock->lateness);
+        clock->closed = GREATER(clock->closed, clock->now - lateness);
+}
+
+bool event_clock_holds_old_windows(const EventClock *clock) {
+    return clock->judging == JUDGE_ADAPTIVE && clock->now - clock->lateness < clock->first_live_end;
 }
 
 static void judge(EventClock *clock) {
-    bool history_waits = clock->judging == JUDGE_ADAPTIVE && clock->silence < CAUGHT_UP_SILENCE &&
-                         clock->now - clock->lateness < clock->first_live_end;
-    if (clock->judging >= JUDGE_FIXED && !history_waits)
-        close_behind(clock);
+    if (clock->judging >= JUDGE_FIXED && !clock->in_backlog && !event_clock_holds_old_windows(clock))
+        close_behind(clock, clock->lateness);
 }
 
 void event_clock_observe(EventClock *clock, Instant time) {
@@ -50,7 +50,7 @@ void event_clock_observe(EventClock *clock, Instant time) {
         clock->newest = time;
         clock->now = GREATER(clock->now, LESSER(time, clock->wall));
     }
-    if (clock->judging == JUDGE_ADAPTIVE && clock->now - time > clock->lateness)
+    if (clock->judging == JUDGE_ADAPTIVE && clock->now - time > clock->lateness && !clock->in_backlog)
         clock->lateness = LESSER(clock->now - time, MOST_LATENESS);
     clock->silence = 0;
     judge(clock);
@@ -63,7 +63,7 @@ static void run_on(EventClock *clock, Instant elapsed) {
 
 void event_clock_advance(EventClock *clock, Instant wall, Instant silence) {
     clock->wall = wall;
-    if (silence < SHORTEST_SILENCE)
+    if (silence < SHORTEST_SILENCE || clock->in_backlog)
         silence = 0;
     Instant elapsed = GREATER(silence - clock->silence, 0);
     run_on(clock, elapsed);
@@ -77,8 +77,8 @@ void event_clock_pause(EventClock *clock) {
         run_on(clock, clock->wall - clock->heard_at);
         clock->heard_at = clock->wall;
     }
-    if (clock->judging != JUDGE_AT_END)
-        close_behind(clock);
+    if (clock->judging != JUDGE_AT_END && !clock->in_backlog)
+        close_behind(clock, clock->judging == JUDGE_FIXED ? clock->lateness : STATE_LATENESS);
 }
 
 static Instant wait_to_reach(const EventClock *clock, Instant due, Instant silence) {
@@ -90,14 +90,11 @@ static Instant wait_to_reach(const EventClock *clock, Instant due, Instant silen
 }
 
 Instant event_clock_wait(const EventClock *clock, Instant due, Instant silence) {
-    if (clock->judging < JUDGE_FIXED || clock->now == LONG_AGO || due == NEVER)
+    if (clock->judging == JUDGE_ADAPTIVE)
+        due = GREATER(due, clock->first_live_end);
+    if (clock->judging < JUDGE_FIXED || clock->now == LONG_AGO || due == NEVER || clock->in_backlog)
         return NEVER;
-    Instant wait = wait_to_reach(clock, due, silence);
-    if (clock->judging == JUDGE_ADAPTIVE && due < clock->first_live_end) {
-        Instant until_caught_up = GREATER(wait, CAUGHT_UP_SILENCE - silence);
-        return LESSER(until_caught_up, wait_to_reach(clock, clock->first_live_end, silence));
-    }
-    return wait;
+    return wait_to_reach(clock, due, silence);
 }
 
 Instant take_instant(Decoder *in) {
@@ -106,11 +103,24 @@ Instant take_instant(Decoder *in) {
     return in->failed ? 0 : instant;
 }
 
+void put_span(Bytes *out, Span span) {
+    put_signed(out, span.start);
+    put_signed(out, span.end - span.start);
+}
+
+Span take_span(Decoder *in) {
+    Span span = {.start = take_instant(in)};
+    span.end = span.start + take_instant(in);
+    in->failed |= span.start == LONG_AGO || span.end < span.start;
+    return span;
+}
+
 void event_clock_save(const EventClock *clock, Bytes *out) {
     put_signed(out, clock->closed);
     put_signed(out, clock->now);
     put_signed(out, clock->newest);
     put_signed(out, clock->heard_at);
+    put_signed(out, clock->judging == JUDGE_ADAPTIVE ? clock->lateness : 0);
 }
 
 void event_clock_load(EventClock *clock, Decoder *in) {
@@ -118,4 +128,7 @@ void event_clock_load(EventClock *clock, Decoder *in) {
     clock->now = take_instant(in);
     clock->newest = take_instant(in);
     clock->heard_at = take_instant(in);
+    Instant learned_lateness = in->format >= 2 ? take_instant(in) : 0;
+    if (clock->judging == JUDGE_ADAPTIVE)
+        clock->lateness = GREATER(clock->lateness, LESSER(learned_lateness, MOST_LATENESS));
 }

@@ -1,8 +1,6 @@
 #include "window/saved.h"
 
-#include "window/aligned.h"
-#include "window/batch.h"
-#include "window/gap.h"
+#include "window/spill.h"
 
 #include <stdlib.h>
 
@@ -13,116 +11,160 @@ static int compare_firsts(const void *left, const void *right) {
 }
 
 // Loading buffers in this order restores the order of their rows, and which is oldest.
-static PlacedList list_by_first_record(Windows *windows) {
+static PlacedList list_by_first_record(Schedule *schedule) {
     PlacedList all = {0};
-    windows->kind->list(windows, &all);
-    if (all.count > 1 && windows->kind != &timer_kind)
+    spill_before_listing(schedule);
+    schedule->kind->list(schedule, &all);
+    if (all.count > 1 && job_has_spans(schedule->job))
         qsort(all.items, all.count, sizeof(Placed), compare_firsts);
     return all;
 }
 
-// Arrival times would make the same input give different partial lines.
-static bool saves_span(const Job *job) {
-    return job->state || job->time;
+// What is saved of a buffer's place.
+typedef enum {
+    PLACE_NOTHING, // arrival times would make the same input give different partial lines
+    PLACE_SPAN,
+    PLACE_WHOLE, // also whether it is late or revised
+} PlaceForm;
+
+static PlaceForm place_form_in_state(const Job *job, int format) {
+    return format >= 2 && job_follows_event_time(job) ? PLACE_WHOLE : PLACE_SPAN;
 }
 
-static void save_placed(const Windows *windows, Placed placed, Bytes *out) {
-    if (saves_span(windows->job)) {
-        put_signed(out, placed.place.span.start);
-        put_signed(out, placed.place.span.end - placed.place.span.start);
+static PlaceForm place_form_in_part(const Job *job) {
+    return job_follows_event_time(job) ? PLACE_SPAN : PLACE_NOTHING;
+}
+
+static void save_placed(const Buffers *buffers, Placed placed, PlaceForm form, Bytes *out) {
+    if (form != PLACE_NOTHING)
+        put_span(out, placed.place.span);
+    if (form == PLACE_WHOLE) {
+        put_unsigned(out, placed.place.late);
+        put_unsigned(out, placed.place.revised);
     }
-    if (windows->tied)
-        put_unsigned(out, placed.buffer->records ? ties_of(windows, placed.buffer)->bytes : 0);
-    buffer_save(windows->job, placed.buffer, out);
+    if (buffers->tied)
+        put_unsigned(out, placed.buffer->records ? ties_of(buffers, placed.buffer)->bytes : 0);
+    buffer_save(buffers->job, placed.buffer, out);
 }
 
 // The buffer is NULL on failure.
-static Placed load_placed(Windows *windows, Decoder *in) {
-    const Job *job = windows->job;
+static Placed load_placed(Buffers *buffers, PlaceForm form, Decoder *in) {
     Place place = {0};
-    if (saves_span(job)) {
-        place.span.start = take_instant(in);
-        place.span.end = place.span.start + take_instant(in);
-        in->failed |= place.span.start == LONG_AGO || place.span.end < place.span.start;
+    if (form != PLACE_NOTHING)
+        place.span = take_span(in);
+    if (form == PLACE_WHOLE) {
+        place.late = take_at_most(in, 1);
+        place.revised = take_at_most(in, 1);
     }
-    uint64_t bytes = windows->tied ? take_at_most(in, MAX_COUNT) : 0;
-    Buffer *buffer = buffer_load(job, &windows->buffers, in);
-    if (buffer && windows->tied)
-        ties_of(windows, buffer)->bytes = bytes;
+    uint64_t bytes = buffers->tied ? take_at_most(in, MAX_COUNT) : 0;
+    Buffer *buffer = buffer_load(buffers->job, &buffers->pool, in);
+    if (buffer && buffers->tied)
+        ties_of(buffers, buffer)->bytes = bytes;
     return (Placed){buffer, place};
 }
 
 // Under --fill, a buffer that is flushed early stays in its window without records.
-static bool keeps_emptied(const Windows *windows) {
-    return windows->job->fill && windows->limited;
+static bool keeps_emptied(const Schedule *schedule) {
+    return schedule->job->fill && schedule->limited;
 }
 
 // Merges a loaded buffer into its place, and frees it.
-static bool restore(Windows *windows, Placed loaded) {
-    const Job *job = windows->job;
+static bool restore(Schedule *schedule, Batches *batches, Placed loaded) {
+    Buffers *buffers = &schedule->buffers;
     Text key = buffer_key(loaded.buffer);
-    windows->detector = windows->batches ? batch_find(windows->batches, key) : NULL;
-    bool possible = (loaded.buffer->records > 0 || keeps_emptied(windows)) && (!windows->batches || windows->detector);
-    Buffer *target = possible ? windows->kind->restore(windows, key, loaded.place) : NULL;
+    buffers->batch = batches ? batches_find(batches, key) : NULL;
+    bool possible = (loaded.buffer->records > 0 || keeps_emptied(schedule)) && (!batches || buffers->batch);
+    Buffer *target = possible ? schedule->kind->restore(schedule, key, loaded.place) : NULL;
     if (target) {
-        absorb(windows, target, loaded.buffer);
+        absorb_buffer(buffers, target, loaded.buffer);
         if (target->records == 0)
             target->first = loaded.buffer->first; // it still counts in the order of its window's rows
-        windows->has_late |= windows->kind->place_of(windows, target).late;
+        schedule->has_late |= schedule->kind->place_of(schedule, target).late;
     }
-    windows->detector = NULL;
-    buffer_free(job, &windows->buffers, loaded.buffer);
+    buffers->batch = NULL;
+    buffer_free(schedule->job, &buffers->pool, loaded.buffer);
+    if (target && schedule->overflow)
+        schedule->kind->evict(schedule);
+    spill_if_short(schedule);
     return target != NULL;
+}
+
+typedef struct {
+    const Buffers *buffers;
+    Bytes *out;
+} Saving;
+
+static void save_in_state(void *context, Placed placed) {
+    const Saving *saving = context;
+    save_placed(saving->buffers, placed, place_form_in_state(saving->buffers->job, SAVED_FORMAT), saving->out);
 }
 
 // A buffer that was emptied and filled again has kept its place in its window, which its first record no longer tells.
 // So empty stand-ins go ahead, to take those places.
-static void save_buffers(Windows *windows, Bytes *out) {
-    PlacedList places = {0}, all = list_by_first_record(windows);
-    if (keeps_emptied(windows))
-        windows->kind->list(windows, &places);
-    put_unsigned(out, places.count + all.count);
+static void save_buffers(Schedule *schedule, Bytes *out) {
+    Buffers *buffers = &schedule->buffers;
+    Saving saving = {buffers, out};
+    PlacedList places = {0}, all = list_by_first_record(schedule);
+    if (keeps_emptied(schedule))
+        schedule->kind->list(schedule, &places);
+    put_unsigned(out, places.count + all.count + spill_gather_all(schedule, BY_FIRST_RECORD));
     for (size_t i = 0; i < places.count; i++) {
-        Buffer *stand_in = pool_take(&windows->buffers, buffer_key(places.items[i].buffer));
-        save_placed(windows, (Placed){stand_in, places.items[i].place}, out);
-        discard_buffer(windows, stand_in);
+        Buffer *stand_in = pool_take(&buffers->pool, buffer_key(places.items[i].buffer));
+        save_in_state(&saving, (Placed){stand_in, places.items[i].place});
+        discard_buffer(buffers, stand_in);
     }
     for (size_t i = 0; i < all.count; i++)
-        save_placed(windows, all.items[i], out);
+        save_in_state(&saving, all.items[i]);
+    spill_visit(schedule, save_in_state, &saving);
     free(places.items);
     free(all.items);
 }
 
-void windows_save(Windows *windows, Bytes *out) {
-    const Job *job = windows->job;
-    put_unsigned(out, windows->ordinal);
-    event_clock_save(&windows->clock, out);
-    if (windows->batches)
-        batches_save(windows->batches, out);
-    if (job->fill)
-        aligned_save_fill(windows, out);
-    if (job->windows == WINDOWS_GAP)
-        gap_save_tracks(windows, out);
-    save_buffers(windows, out);
+void save_schedule(Schedule *schedule, Batches *batches, bool with_shelf, Bytes *out) {
+    put_unsigned(out, schedule->buffers.ordinal);
+    event_clock_save(&schedule->clock, out);
+    if (batches)
+        batches_save(batches, out);
+    if (schedule->kind->save)
+        schedule->kind->save(schedule, out);
+    save_buffers(schedule, out);
+    put_unsigned(out, with_shelf);
+    if (with_shelf)
+        shelf_save(schedule->buffers.shelf, out);
+    if (schedule->job->timelines.count)
+        put_signed(out, schedule->settled_until);
 }
 
-void windows_load(Windows *windows, Decoder *in) {
-    const Job *job = windows->job;
-    windows->ordinal = in->ordinal_limit = take_at_most(in, MAX_COUNT);
-    event_clock_load(&windows->clock, in);
+// --on-late may change between runs. If this run or the last keeps no shelf, the closed windows are lost.
+static void load_shelf(Schedule *schedule, Decoder *in) {
+    bool was_kept = in->format >= 2 && take_at_most(in, 1);
+    if (was_kept)
+        shelf_load(schedule->buffers.shelf, in);
+    if (was_kept && (schedule->revises || schedule->job->timelines.count))
+        return;
+    Instant closed = schedule->clock.closed;
+    if (schedule->kind == &aligned_kind && closed != LONG_AGO)
+        closed = calendar_pane(&schedule->job->calendar, closed).start;
+    shelf_lose_all(schedule->buffers.shelf, closed);
+}
+
+void load_schedule(Schedule *schedule, Batches *batches, Decoder *in) {
+    schedule->buffers.ordinal = in->ordinal_limit = take_at_most(in, MAX_COUNT);
+    event_clock_load(&schedule->clock, in);
     // The steady clock starts afresh in each run.
-    if (!job->time && job->windows != WINDOWS_ALIGNED)
-        windows->clock.closed = LONG_AGO;
-    if (windows->batches)
-        batches_load(windows->batches, in);
-    if (job->fill)
-        aligned_load_fill(windows, in);
-    if (job->windows == WINDOWS_GAP)
-        gap_load_tracks(windows, in);
+    if (!job_follows_event_time(schedule->job) && schedule->kind != &aligned_kind)
+        schedule->clock.closed = LONG_AGO;
+    if (batches)
+        batches_load(batches, in);
+    if (schedule->kind->load)
+        schedule->kind->load(schedule, in);
     for (size_t count = take_count(in); count > 0 && !in->failed; count--) {
-        Placed loaded = load_placed(windows, in);
-        in->failed = !loaded.buffer || !restore(windows, loaded);
+        Placed loaded = load_placed(&schedule->buffers, place_form_in_state(schedule->job, in->format), in);
+        in->failed = !loaded.buffer || !restore(schedule, batches, loaded);
     }
+    load_shelf(schedule, in);
+    if (schedule->job->timelines.count)
+        schedule->settled_until = take_instant(in);
 }
 
 // Panes and sessions of one run are merged with each other, so the order of records across them must survive. Other
@@ -131,11 +173,11 @@ static bool interleaves(const Job *job) {
     return job->slides || job->windows == WINDOWS_GAP;
 }
 
-// Tells runs apart without a clock or a random number. Two that get the same have their buffers in the same order,
-// and are told apart when that order starts again.
-static uint64_t identify_run(const Windows *windows, const PlacedList *all) {
+// A hash that tells runs apart without a clock or a random number. Two runs with the same hash list their buffers in
+// the same order, so a merge sees the second begin when the ordinals fall back.
+static uint64_t identify_run(const Buffers *buffers, const PlacedList *all) {
     Bytes outline = {0};
-    uint64_t identity = windows->ordinal;
+    uint64_t identity = buffers->ordinal;
     for (size_t i = 0; i < all->count; i++) {
         outline.size = 0;
         put_unsigned(&outline, identity);
@@ -148,51 +190,69 @@ static uint64_t identify_run(const Windows *windows, const PlacedList *all) {
     return identity | 1;
 }
 
-void windows_export(Windows *windows, void (*take)(void *context, const Part *part), void *context) {
-    const Job *job = windows->job;
-    PlacedList all = list_by_first_record(windows);
-    uint64_t run = interleaves(job) ? identify_run(windows, &all) : 0;
-    // A sliding window or a gap joins a group's buffers across time, and --fill takes all groups to one last window.
-    bool has_window = job->windows == WINDOWS_ALIGNED && !job->slides && !job->fill;
-    Bytes saved = {0};
-    for (size_t i = 0; i < all.count; i++) {
-        saved.size = 0;
-        if (interleaves(job)) {
-            put_unsigned(&saved, run);
-            put_unsigned(&saved, windows->ordinal);
-            put_unsigned(&saved, all.items[i].buffer->first);
-        }
-        save_placed(windows, all.items[i], &saved);
-        Text key = job->fill ? text_of("") : buffer_key(all.items[i].buffer);
-        take(context, &(Part){key, has_window, all.items[i].place.span.start, bytes_text(&saved)});
+typedef struct {
+    const Buffers *buffers;
+    uint64_t run;
+    PartTaker *take;
+    void *context;
+    Bytes saved;
+} Export;
+
+static void export_part(void *context, Placed placed) {
+    Export *export = context;
+    const Job *job = export->buffers->job;
+    Bytes *saved = &export->saved;
+    saved->size = 0;
+    if (interleaves(job)) {
+        put_unsigned(saved, export->run);
+        put_unsigned(saved, export->buffers->ordinal);
+        put_unsigned(saved, placed.buffer->first);
     }
-    bytes_free(&saved);
+    save_placed(export->buffers, placed, place_form_in_part(job), saved);
+    // Sliding windows, sessions and timelines join a group's buffers across time, and --fill takes all groups to one
+    // last window.
+    bool has_window = job->windows == WINDOWS_ALIGNED && !job->slides && !job->fill && !job->timelines.count;
+    Text key = job->fill ? text_of("") : buffer_key(placed.buffer);
+    export->take(export->context, &(Part){key, has_window, placed.place.span.start, bytes_text(saved)});
+}
+
+void export_parts(Schedule *schedule, PartTaker *take, void *context) {
+    const Buffers *buffers = &schedule->buffers;
+    PlacedList all = list_by_first_record(schedule);
+    Export export = {buffers, interleaves(buffers->job) ? identify_run(buffers, &all) : 0, take, .context = context};
+    for (size_t i = 0; i < all.count; i++)
+        export_part(&export, all.items[i]);
+    spill_gather_all(schedule, BY_FIRST_RECORD);
+    spill_visit(schedule, export_part, &export);
+    bytes_free(&export.saved);
     free(all.items);
 }
 
-bool windows_import(Windows *windows, PartOrigin *origin, Text saved) {
+bool import_part(Schedule *schedule, PartOrigin *origin, Text saved, int format) {
+    Buffers *buffers = &schedule->buffers;
     Decoder in = {.next = saved.data,
                   .end = saved.data + saved.size,
-                  .ordinal_base = windows->ordinal + 1,
+                  .format = format,
+                  .ordinal_base = buffers->ordinal + 1,
                   .ordinal_limit = UINT64_MAX,
-                  .renumber = !interleaves(windows->job)};
+                  .renumber = !interleaves(buffers->job)};
     PartOrigin from = {0};
     if (!in.renumber) {
         from.run = take_unsigned(&in);
         in.ordinal_limit = take_at_most(&in, MAX_COUNT);
         from.last_first = take_unsigned(&in);
         bool same_run = from.run == origin->run && from.last_first > origin->last_first;
-        from.base = in.ordinal_base = same_run ? origin->base : windows->ordinal + 1;
+        from.base = in.ordinal_base = same_run ? origin->base : buffers->ordinal + 1;
         in.failed |= in.ordinal_base + in.ordinal_limit > MAX_COUNT;
     }
-    Placed loaded = load_placed(windows, &in);
+    Placed loaded = load_placed(buffers, place_form_in_part(buffers->job), &in);
     if (loaded.buffer && in.next != in.end) {
-        buffer_free(windows->job, &windows->buffers, loaded.buffer);
+        buffer_free(buffers->job, &buffers->pool, loaded.buffer);
         return false;
     }
-    if (!loaded.buffer || !restore(windows, loaded))
+    if (!loaded.buffer || !restore(schedule, NULL, loaded))
         return false;
     *origin = from;
-    windows->ordinal = GREATER(windows->ordinal, in.ordinal_base + (in.renumber ? 0 : in.ordinal_limit));
+    buffers->ordinal = GREATER(buffers->ordinal, in.ordinal_base + (in.renumber ? 0 : in.ordinal_limit));
     return true;
 }

@@ -1,30 +1,10 @@
-// Open windows as bytes and back: all together for --state, or a buffer at a time for --partial and --merge.
-// docs/formats.md describes the bytes. Loaded ones are never trusted.
+// The work behind windows_save, windows_load, windows_export and windows_import. `batches` is NULL without --batch.
 #pragma once
 
-#include "window.h"
+#include "window/batch.h"
 
-// Call it after windows_pause or windows_finish, which leave no late buffers.
-void windows_save(Windows *windows, Bytes *out);
+void save_schedule(Schedule *schedule, Batches *batches, bool with_shelf, Bytes *out);
+void load_schedule(Schedule *schedule, Batches *batches, Decoder *in);
 
-// Into new windows. After a failure they are only fit to be freed.
-void windows_load(Windows *windows, Decoder *in);
-
-// One buffer of a --partial run. Its rows depend only on the parts with the same key and, if it has one, window.
-typedef struct {
-    Text key;
-    bool has_window;
-    Instant start;
-    Text saved;
-} Part;
-
-// Hands over every buffer, in the order of their first records.
-void windows_export(Windows *windows, void (*take)(void *context, const Part *part), void *context);
-
-// Where the parts that have been merged so far came from. Zero it to begin.
-typedef struct {
-    uint64_t run, base, last_first;
-} PartOrigin;
-
-// Merges a part after all earlier ones. False, with nothing changed, if the bytes make no sense.
-bool windows_import(Windows *windows, PartOrigin *origin, Text saved);
+void export_parts(Schedule *schedule, PartTaker *take, void *context);
+bool import_part(Schedule *schedule, PartOrigin *origin, Text saved, int format);

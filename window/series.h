@@ -2,10 +2,10 @@
 // the panes that closed, for as long as a window still needs them.
 #pragma once
 
-#include "window/kind.h"
+#include "window/buffers.h"
 
 typedef struct {
-    Pool pool;
+    Pool pool, key_pool;
     Table by_key;       // in the order in which the groups first appeared
     size_t slice_count; // in all series together
 } SeriesSet;
@@ -16,12 +16,12 @@ void series_init(SeriesSet *set);
 void series_free(SeriesSet *set);
 
 // Takes over a buffer, in no table, from a pane.
-void series_feed(Windows *windows, SeriesSet *set, Buffer *buffer, Span pane);
+void series_feed(Buffers *buffers, SeriesSet *set, Buffer *buffer, Span pane);
 
 // Writes a window from all that has been fed, with empty rows for the other groups if `fill`.
-void series_write(Windows *windows, SeriesSet *set, Place window, bool fill, Reason reason);
+void series_write(Buffers *buffers, SeriesSet *set, Place window, bool fill, Reason reason);
 
 // Lets go of the panes before `start`, and of the groups that have none left unless `keep_groups`.
-void series_evict(Windows *windows, SeriesSet *set, Instant start, bool keep_groups);
+void series_evict(Buffers *buffers, SeriesSet *set, Instant start, bool keep_groups);
 
 void series_list(const SeriesSet *set, PlacedList *all);

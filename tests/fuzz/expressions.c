@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "expr.h"
+#include "expr/retype.h"
 #include "json/write.h"
 
 static const char usual_record[] = "{\"a\":1.50,\"b\":\"-7\",\"s\":\"Zo\\u00eb /x/y\",\"l\":[1,\"z\",{\"k\":null}],"
@@ -16,6 +17,11 @@ static void prepare(void) {
         "split(trim(s), \"/\")[1] | uppercase | lowercase | substring(0, -1), join(l, ','), length(o) === 1",
         "replace(s, 'x', 'y'), replace_all(s, '/', ''), contains(l, 1), starts_with(s, 'Z'), ends_with(s, 'y')",
         "matches(s, '^\\\\w+ [a-z/]{1,4}$'), capture(s, '/(x|y)'), default(env('NONE'), to_string(.))",
+        "gsub(s, '(?<n>/)(.)', '${n}$2'), s.sub('x*', '$0').toUpperCase() ?: 90s, least(a, b, t), parseInt(s, 36)",
+        "strftime(t, '%c %-d %3N %:z'), seconds('PT1S'), cidr('::1', 8, 9), from_entries(entries(o)), keys(.)",
+        "l[].k, split(s, '/')[].length, (l[])[0], from_json(j).x[], j.x[0], from_bytes(l), t - '2024-05'",
+        "a > now() - 1h",
+        "s in ['10.0.0.0/8', '::1/128'], s in '10.0.0.0/8', t == '2024-05-01', a - b ?? 0, a || 'x', '1s' < s",
         "a + b, a < b, a == b, pow(a, b), a % b\n{\"a\":12345678901234567890123456789012345678,\"b\":\"1e-9999\"}",
     };
     SOW_ALL(seeds);
@@ -57,7 +63,12 @@ static void try_input(Text input) {
     bool sound = expr_parse_list(arena_copy(&arena, take_line(&input)).data, &arena, &list, &error);
     Bytes description = {0};
     for (size_t i = 0; sound && i < list.count; i++) {
+        description.size = 0;
         expr_describe(&description, list.items[i].expr);
+        retype_description(&arena.draft, bytes_text(&description));
+        retype_description(&arena.draft, input);
+        if (expr_is_spread(list.items[i].expr))
+            list.items[i].expr = list.items[i].expr->operands[0];
         sound = expr_bind(list.items[i].expr, &(Binder){.arena = &arena, .paths = &paths}, &error);
     }
     CHECK(sound == !error, "a mistake and its message must come together");

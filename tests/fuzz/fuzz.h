@@ -4,8 +4,6 @@
 #include "base/bytes.h"
 #include "tests/unit/unit.h"
 
-#include <locale.h>
-
 static void prepare(void);
 
 // The input is followed by a NUL and the scanner's padding.
@@ -39,7 +37,6 @@ static inline Text take_line(Text *text) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc;
     (void)argv;
-    setlocale(LC_CTYPE, "C.UTF-8");
     prepare();
     return 0;
 }

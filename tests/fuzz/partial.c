@@ -2,7 +2,7 @@
 // accepted can be merged with each other and flushed. The same bytes are also tried as a whole line, and as base64.
 #include "tests/fuzz/jobs.h"
 
-#include "stream/partial.h"
+#include "store/partial.h"
 
 static Job jobs[SPLIT_JOB_COUNT];
 
@@ -23,7 +23,7 @@ static void prepare(void) {
         sow(bytes_text(&seed));
         bytes_free(&seed);
         run_end(&run);
-        cli_free_job(&mapper);
+        job_free(&mapper);
         make_job(&jobs[i], i, "--merge");
     }
     sow(text_of("{\"key\":\"[]\",\"aggr_partial\":1,\"job\":\"0\",\"state\":\"AQ==\",\"checksum\":\"0\"}"));
@@ -45,7 +45,7 @@ static void try_input(Text input) {
     for (int round = 0; round < 2; round++) {
         Decoder in = {.next = input.data + 1, .end = input.data + input.size};
         for (Text saved = take_text(&in); !in.failed; saved = take_text(&in))
-            windows_import(windows, &merger.origin, saved);
+            windows_import(windows, &merger.origin, saved, SAVED_FORMAT);
     }
     windows_finish(windows, REASON_END);
     run_end(&run);

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "stream/framer.h"
+#include "input/framer.h"
 #include "json/scan.h"
 #include "json/syntax.h"
 #include "json/write.h"
@@ -43,14 +43,19 @@ static void on_bad(void *transcript, const BadText *bad) {
     bytes_push(transcript, '\n');
 }
 
-static void on_foreign(void *transcript, const char *format, const char *converter) {
-    bytes_format(transcript, "%s, %s\n", format, converter);
+static void on_frame(void *transcript, const Frame *frame) {
+    if (frame->kind == FRAME_RECORD)
+        on_record(transcript, frame->record, frame->line);
+    else if (frame->kind == FRAME_BAD)
+        on_bad(transcript, &frame->bad);
+    else
+        bytes_format(transcript, "%s\n", frame->foreign.format);
 }
 
 static Bytes frame(Text input, size_t max_record, size_t longest_piece) {
     Bytes transcript = {0};
     Random random = {hash_stable(input)};
-    Framer *framer = framer_new(max_record, (FramerHooks){&transcript, on_record, on_bad, on_foreign});
+    Framer *framer = framer_new(max_record, NULL, on_frame, &transcript);
     for (size_t at = 0, size; at < input.size; at += size) {
         size = 1 + random_below(&random, longest_piece);
         size = LESSER(size, input.size - at);

@@ -3,7 +3,7 @@
 #include "tests/fuzz/jobs.h"
 
 #include "base/hash.h"
-#include "stream/state.h"
+#include "store/state.h"
 
 static Job jobs[JOB_COUNT];
 
@@ -11,7 +11,7 @@ static Bytes state_file(const Job *job, Text saved) {
     Bytes body = {0}, file = {0};
     put_text(&body, text_of(job->fingerprint));
     bytes_append(&body, saved.data, saved.size);
-    bytes_format(&file, "{\"aggr_state\":1,\"size\":%zu,\"checksum\":\"%016jx\"}\n", body.size,
+    bytes_format(&file, "{\"aggr_state\":%d,\"size\":%zu,\"checksum\":\"%016jx\"}\n", SAVED_FORMAT, body.size,
                  (uintmax_t)hash_stable(bytes_text(&body)));
     bytes_append(&file, body.data, body.size);
     bytes_free(&body);
@@ -25,20 +25,25 @@ static bool load_and_use(Text input) {
     Run run;
     run_begin(&run, job);
     Windows *windows = fold_windows(run.fold);
-    State state = {.job = job};
+    Positions positions = {0};
+    State state = {.job = job,
+                   .positions = &positions,
+                   .seen = fold_seen(run.fold),
+                   .sink = run.sink,
+                   .path_check = run.path_check};
     char *refusal = state_decode(&state, windows, bytes_text(&file));
     bytes_free(&file);
     bool loaded = !refusal;
     if (loaded) {
         run_add_records(&run);
         windows_pause(windows, REASON_END);
-        marks_save(&state.marks, &file);
+        positions_save(&positions, &file);
         windows_save(windows, &file);
         windows_finish(windows, REASON_END);
     }
     free(refusal);
     bytes_free(&file);
-    marks_free(&state.marks);
+    positions_free(&positions);
     run_end(&run);
     return loaded;
 }
@@ -49,16 +54,22 @@ static void prepare(void) {
         Run run;
         run_begin(&run, &jobs[i]);
         run_add_records(&run);
-        Mark mark = {.name = "log", .seen = 9, .position = {.offset = 8, .line = 2}, .matched = true};
-        bytes_push(&mark.leftover, '{');
+        Positions positions = {0};
+        Position *position = positions_add(&positions, text_of("log"));
+        digest_add(&position->digest, text_of("{\"n\":1}\n{"));
+        bytes_push(&position->leftover, '{');
         Bytes seed = {0};
         bytes_push(&seed, (char)i);
-        marks_save(&(Marks){.items = (Mark *[]){&mark}, .count = 1}, &seed);
+        positions_save(&positions, &seed);
         windows_save(fold_windows(run.fold), &seed);
+        if (fold_seen(run.fold))
+            seen_save(fold_seen(run.fold), &seed);
+        sink_save(run.sink, &seed);
+        path_check_save(run.path_check, &seed);
         CHECK(load_and_use(bytes_text(&seed)), "the seed of job %zu is refused", i);
         sow(bytes_text(&seed));
         bytes_free(&seed);
-        bytes_free(&mark.leftover);
+        positions_free(&positions);
         run_end(&run);
     }
 }

@@ -2,9 +2,9 @@
 // written and read again, and falls in its windows, in a zone whose clock moves by half an hour.
 #include "tests/fuzz/fuzz.h"
 
-#include "base/calendar.h"
-#include "base/timestamp.h"
-#include "base/zone.h"
+#include "time/calendar.h"
+#include "time/timestamp.h"
+#include "time/zone.h"
 
 static void prepare(void) {
     static const char *const seeds[] = {
@@ -13,6 +13,10 @@ static void prepare(void) {
         "2024-05-01 12:00:04,5+02:00[Europe/Paris]",
         "01/May/2024:12:00:04 +0200",
         "Wed, 01 May 2024 12:00:04 GMT",
+        "Wed May 01 2024 12:00:04 GMT+0200 (CEST)",
+        "2024-05-01 12:00:04 CEST",
+        "/Date(1714557600000+0200)/",
+        "638501544000000000\nticks",
         "1714557600.25",
         "1.7145576e12",
         "-86400\nepoch_ms",
@@ -24,7 +28,7 @@ static void prepare(void) {
 }
 
 static void check_window(Instant instant, Duration length) {
-    Calendar calendar = {length, length};
+    Calendar calendar = {.length = length, .slide = length};
     Instant start = calendar_floor(&calendar, instant);
     CHECK(start <= instant && instant < calendar_end(&calendar, start), "a time lies outside its window");
 }

@@ -47,14 +47,13 @@ def runs(data: bytes, job: list[str]) -> bytes:
     cuts = sorted(rng.sample(range(2, len(ends) - 2, 3), 7))
     rows, start = b"", 0
     with tempfile.TemporaryDirectory(dir=".") as folder:
-        old, log = Path(folder, "log.1"), Path(folder, "log")
-        job = [*job, "--state", f"{folder}/state", str(old), str(log)]
-        old.touch()
+        log = Path(folder, "log")
+        job = [*job, "--state", f"{folder}/state", str(log)]
         for end in (rng.choice([ends[cut], rng.randrange(ends[cut], ends[cut + 1])]) for cut in cuts):
             with log.open("ab") as file:
                 file.write(data[start:end])
-            if rng.random() < 0.3:
-                old.write_bytes(log.read_bytes())
+            if start > 0 and rng.random() < 0.3:
+                log.with_name(f"log-{1714557600 + end}").write_bytes(log.read_bytes())
                 log.write_bytes(b"")
             rows, start = rows + aggr(job), end
         with log.open("ab") as file:

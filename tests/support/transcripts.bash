@@ -3,10 +3,10 @@
 # A transcript is commands, each after "$ " and followed by its output. A command goes on to the next line after a
 # backslash. All the commands of a document run in one shell.
 
-# copy_examples: gives the test a copy of examples/ to write in, and stand-ins for the programs that it cannot run.
+# copy_examples: gives the test a copy of examples/ to write in, and stand-ins for what it cannot run or wait for.
 copy_examples() {
     tar -c -f - -X "$ROOT/examples/.gitignore" -C "$ROOT" examples | tar -x -f -
-    export SAMPLES=$PWD/examples/recipes REQUESTS=$PWD/requests
+    export SAMPLES=$PWD/examples/recipes
     PATH=$ROOT/tests/support/stand-ins:$PATH
     unset COLUMNS
 }

@@ -1,7 +1,8 @@
 // Properties of every row of the aggregate table, on seeded values. Usage: agg merging | damage | absorbing | sketches
+// Timelines take their values from window/, and are tested with it.
 #include "agg/agg.h"
+#include "agg/timeline.h"
 #include "tests/unit/unit.h"
-#include "json/canonical.h"
 #include "json/write.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 enum { MAX_PARTS = 6 };
 
 typedef struct {
-    Value arguments[2];
+    Value arguments[MOST_ACCUMULATOR_ARGUMENTS];
 } Record;
 
 // One aggregate under test.
@@ -19,7 +20,7 @@ typedef struct {
     Arena arena;
     const Aggregate *row;
     const Accumulator *accumulator;
-    Decimal parameter;
+    Value parameter;
     uint64_t unusable; // as reported by add and finish
 } Trial;
 
@@ -43,7 +44,13 @@ static const char *const numbers[] = {
 };
 
 // Sums of these pass 38 digits, and may then depend on order.
-static const char *const far_numbers[] = {"1e35", "-3e-36", "0.30000000000000004", "1.2345678901234567e-9", "999.6"};
+static const char *const far_numbers[] = {"1e35",
+                                          "-3e-36",
+                                          "0.30000000000000004",
+                                          "1.2345678901234567e-9",
+                                          "999.6",
+                                          "1000000000000000000000000000000000000001",
+                                          "\"1000000000000000000000000000000000000002\""};
 
 static const char *const others[] = {
     "\"a\"",
@@ -54,6 +61,10 @@ static const char *const others[] = {
     "\"2024-05-01T12:00:00+02:00\"",
     "\"2024-05-01T10:00:00Z\"",
     "\"2023-01-01\"",
+    "{\"$date\":1714557600000}",
+    "\"1.2s\"",
+    "\"1200ms\"",
+    "\"$5\"",
     "true",
     "false",
     "null",
@@ -71,15 +82,13 @@ static Value parsed(Trial *trial, const char *json) {
 
 // What a worker would hand to `add`.
 static Value prepared(Trial *trial, Value value, ArgumentForm form) {
-    if (form == ARGUMENT_KEY && !value_is_null(value))
-        return value_of_text(value.kind, canonical_text(value, &trial->arena));
-    if ((form != ARGUMENT_NUMBER && form != ARGUMENT_ORDERED) || !value_to_number(&value, &trial->arena))
-        return value;
-    return form == ARGUMENT_ORDERED && value.kind == VALUE_STRING ? value : NULL_VALUE;
+    if (form == ARGUMENT_PARAMETER)
+        return trial->parameter;
+    return argument_prepare(&value, form, &trial->arena) ? value : NULL_VALUE;
 }
 
 static bool rounds_its_sum(const Aggregate *row) {
-    return strcmp(row->name, "sum") == 0 || strcmp(row->name, "avg") == 0;
+    return strcmp(row->name, "sum") == 0 || strcmp(row->name, "avg") == 0 || strcmp(row->name, "histogram") == 0;
 }
 
 static Value random_value(Trial *trial, uint64_t percent_numbers) {
@@ -101,7 +110,7 @@ static Record *random_records(Trial *trial, size_t count) {
     uint64_t percent_numbers = RANDOM_PICK(&trial->random, mixes);
     Record *records = arena_allocate(&trial->arena, count * sizeof *records);
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < 2; j++)
+        for (size_t j = 0; j < MOST_ACCUMULATOR_ARGUMENTS; j++)
             records[i].arguments[j] =
                 prepared(trial, random_value(trial, percent_numbers), trial->accumulator->arguments[j]);
     return records;
@@ -112,9 +121,14 @@ static void choose_row(Trial *trial, const Aggregate *row) {
     arena_reset(&trial->arena);
     trial->row = row;
     trial->accumulator = row->accumulator;
-    trial->parameter = row->parameter == PARAMETER_PERCENT
-                           ? (Decimal){(Coefficient)random_below(&trial->random, 201) * 5, -1}
-                           : decimal_of(1 + (int64_t)random_below(&trial->random, 5));
+    static const Decimal bounds[] = {
+        {.coefficient = -5}, {.coefficient = 0}, {.coefficient = 20}, {.coefficient = 9000}};
+    if (row->parameter == PARAMETER_BOUNDS)
+        trial->parameter = bounds_pack(bounds, COUNT_OF(bounds), &trial->arena);
+    else if (row->parameter == PARAMETER_COUNT)
+        trial->parameter = value_of_small(1 + (int64_t)random_below(&trial->random, 5), 0);
+    else
+        trial->parameter = value_of_small((int64_t)random_below(&trial->random, 201) * 5, -1);
 }
 
 static void *new_state(const Trial *trial) {
@@ -255,7 +269,7 @@ static void check_merging(Trial *trial, size_t count) {
 
 static void test_merging(Trial *trial) {
     for (const Aggregate *row = aggregates; row->name; row++) {
-        for (size_t round = 0; round < 200; round++) {
+        for (size_t round = 0; round < 200 && row->accumulator != &timeline_accumulator; round++) {
             choose_row(trial, row);
             check_merging(trial, round < 4 ? 1500 * round : random_below(&trial->random, round % 2 ? 6 : 80));
         }
@@ -296,6 +310,8 @@ static bool survives(Trial *trial, Text bytes, const Record *record) {
 
 static void test_damage(Trial *trial) {
     for (const Aggregate *row = aggregates; row->name; row++) {
+        if (row->accumulator == &timeline_accumulator)
+            continue;
         size_t accepted = 0, refused = 0;
         for (size_t round = 0; round < 40 && row->accumulator->size > 0; round++) {
             choose_row(trial, row);
@@ -320,7 +336,7 @@ static Record record_of(Trial *trial, Value value) {
 static void test_absorbing(Trial *trial) {
     enum { COUNT = 100000 };
     for (const Aggregate *row = aggregates; row->name; row++) {
-        if (!row->accumulator->grows)
+        if (!row->accumulator->grows || row->accumulator == &timeline_accumulator)
             continue;
         choose_row(trial, row);
         void *forward = new_state(trial), *backward = new_state(trial);

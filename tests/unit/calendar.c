@@ -1,9 +1,9 @@
 // Zones and calendars, around changes of offset in zones with odd rules. The argument names the part to test.
-#include "base/calendar.h"
-#include "base/civil.h"
-#include "base/timestamp.h"
-#include "base/zone.h"
+#include "time/calendar.h"
 #include "tests/unit/unit.h"
+#include "time/civil.h"
+#include "time/timestamp.h"
+#include "time/zone.h"
 
 #include <time.h>
 
@@ -39,7 +39,7 @@ static Instant enter(const Scene *scene) {
 }
 
 static Calendar calendar_of(const char *length, const char *slide) {
-    Calendar calendar;
+    Calendar calendar = {0};
     CHECK(!duration_parse(length, &calendar.length) && !duration_parse(slide, &calendar.slide), "%s %s", length, slide);
     return calendar;
 }
@@ -82,11 +82,12 @@ static void test_environment(void) {
 }
 
 // The plain model: watch the clock minute by minute, and start a window when it shows or skips a multiple.
-static void check_starts(const Scene *scene, Instant when, const char *length) {
+static void check_starts(const Scene *scene, Instant when, const char *length, Instant offset) {
     Calendar calendar = calendar_of(length, length);
+    calendar.offset.length = offset;
     Instant step = calendar.length.length, start = LONG_AGO, highest = LONG_AGO;
     for (Instant now = when - 3 * DAY; now < when + 2 * DAY; now += MINUTE) {
-        Instant reading = system_reading(scene, now), before = system_reading(scene, now - MINUTE);
+        Instant reading = system_reading(scene, now) - offset, before = system_reading(scene, now - MINUTE) - offset;
         highest = GREATER(highest, before);
         Instant multiple = floor_to(reading, step);
         if (step < DAY ? multiple == reading || multiple > before : multiple > highest) {
@@ -104,8 +105,10 @@ static void test_starts(void) {
     static const char *const LENGTHS[] = {"7m", "30m", "1h", "2h", "12h", "23h", "1d", "36h"};
     for (const Scene *scene = SCENES; scene < SCENES + COUNT_OF(SCENES); scene++) {
         Instant when = enter(scene);
-        for (size_t i = 0; i < COUNT_OF(LENGTHS); i++)
-            check_starts(scene, when, LENGTHS[i]);
+        for (size_t i = 0; i < COUNT_OF(LENGTHS); i++) {
+            check_starts(scene, when, LENGTHS[i], 0);
+            check_starts(scene, when, LENGTHS[i], i < 3 ? 5 * MINUTE : i % 2 ? 20 * MINUTE : 150 * MINUTE);
+        }
     }
 }
 
@@ -139,6 +142,9 @@ static void test_promises(void) {
             Calendar calendar = calendar_of(length, slide);
             if (calendar_check(&calendar))
                 continue;
+            duration_parse(RANDOM_PICK(&random, DURATIONS), &calendar.offset);
+            if (calendar_check_offset(&calendar))
+                calendar.offset = (Duration){0};
             // Windows that start near the change, end near it, or hold it.
             Instant reach = RANDOM_PICK(&random, REACHES), grain = RANDOM_PICK(&random, GRAINS);
             Instant instant = when + (round % 3 - 1) * calendar.length.length;

@@ -3,8 +3,8 @@
 #include "tests/unit/unit.h"
 
 #include "base/io.h"
-#include "cli/cli.h"
-#include "stream/state.h"
+#include "compile/read_job.h"
+#include "store/state.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -15,11 +15,17 @@ static bool opens(const Job *job, const char *data, size_t size) {
     Bytes file = {0};
     bytes_append(&file, data, size);
     Windows *windows = windows_new(job, (WindowHooks){0}, (Moment){SECOND, SECOND}, false);
-    State state = {.job = job};
+    Positions positions = {0};
+    State state = {.job = job,
+                   .positions = &positions,
+                   .sink = sink_open(job, false, NULL, NULL),
+                   .path_check = path_check_new(job, false)};
     char *refusal = state_decode(&state, windows, bytes_text(&file));
     bool opened = !refusal;
     free(refusal);
-    marks_free(&state.marks);
+    positions_free(&positions);
+    sink_close(state.sink);
+    path_check_free(state.path_check);
     windows_free(windows);
     bytes_free(&file);
     return opened;
@@ -27,7 +33,7 @@ static bool opens(const Job *job, const char *data, size_t size) {
 
 int main(int argc, char **argv) {
     Job job = {0};
-    CHECK(cli_read_job(argc, argv, SECOND, &job) && job.state, "the job is refused");
+    CHECK(job_read(argc, argv, SECOND, &job) && job.state, "the job is refused");
     static char file[LARGEST_FILE];
     int fd = open(job.state, O_RDONLY);
     ssize_t size = read_at(fd, file, sizeof file, 0);
@@ -42,6 +48,6 @@ int main(int argc, char **argv) {
         file[at] = byte;
     }
     close(fd);
-    cli_free_job(&job);
+    job_free(&job);
     return 0;
 }

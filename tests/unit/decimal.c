@@ -1,5 +1,5 @@
-// A calculator over base/decimal.h for tests/decimal_oracle.py: one line of output for each `OPERATION A [B]` read.
-#include "base/decimal.h"
+// A calculator over number/decimal.h for tests/decimal_oracle.py: one line of output for each `OPERATION A [B]` read.
+#include "number/decimal.h"
 #include "tests/unit/unit.h"
 
 typedef struct {
@@ -71,7 +71,7 @@ static Decimal operand(const char *text) {
     const char *exponent = strchr(text, 'e');
     while (exponent && number.exponent > strtol(exponent + 1, NULL, 10) &&
            count_digits(decimal_magnitude(number)) < DECIMAL_DIGITS)
-        number = (Decimal){number.coefficient * 10, number.exponent - 1};
+        number = decimal_from(number.coefficient * 10, number.exponent - 1);
     return number;
 }
 

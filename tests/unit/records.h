@@ -9,6 +9,7 @@ typedef struct {
     Random detail; // decides the values
     Bytes line;
     const char *space;
+    bool indents; // most families then have line ends between their tokens
 } Writer;
 
 // The paths that the tests want, ended by NULL. Some lead through others.
@@ -125,7 +126,7 @@ static inline void damage(Writer *writer) {
 // The next line, with its line end. `family` chooses the set of shapes.
 static inline Text next_line(Writer *writer, uint64_t family) {
     writer->shape = (Random){family * 4 + random_below(&writer->detail, 4)};
-    writer->space = family % 3 == 0 ? " " : "";
+    writer->space = family % 3 == 0 ? " " : writer->indents && family % 7 ? "\n\t  " : "";
     writer->line.size = 0;
     write_value(writer, random_below(&writer->detail, 20) ? 4 : random_below(&writer->detail, 4), 0);
     while (!random_below(&writer->detail, 3))

@@ -45,7 +45,7 @@ static Scanned check_and_walk(const Wanted *wanted, Text line) {
 
 static Scanned check_line(const Wanted *wanted, LineScanner *scanner, const char *who, Text line) {
     Scanned expected = {0}, got = {0}, walked = check_and_walk(wanted, line);
-    expected.next = kernel_portable.scan_general(wanted, line.data, &expected.record, expected.slots);
+    expected.next = kernel_portable.scan_general(wanted, line.data, ONE_LINE, &expected.record, expected.slots);
     check_same(&walked, &expected, "the syntax check", line);
     // What the last line left in the slots must not show through.
     for (size_t i = 0; i < SLOTS; i++)
@@ -66,6 +66,125 @@ static void test_random_lines(const Wanted *wanted, const char *kernel, bool lea
         line_scanner_free(scanner);
     }
     CHECK(valid > FAMILIES * LINES / 2 && valid < FAMILIES * LINES * 9 / 10, "%zu valid lines are no fair mix", valid);
+    bytes_free(&writer.line);
+}
+
+// An object is followed by a part of itself, or is cut short by the end of the text.
+static void test_random_values(const Wanted *wanted, const char *kernel, bool learn) {
+    Writer writer = {.detail = random_seeded(), .indents = true};
+    Bytes text = {0};
+    size_t valid = 0;
+    for (int i = 0; i < FAMILIES / 2; i++) {
+        uint64_t family = random_next(&writer.detail) >> 8;
+        LineScanner *scanner = line_scanner_new(wanted, learn);
+        for (int j = 0; j < LINES; j++) {
+            Text line = next_line(&writer, family);
+            text.size = 0;
+            bytes_append(&text, line.data, line.size - random_below(&writer.detail, 3) % line.size);
+            bytes_append(&text, line.data, random_below(&writer.detail, 2) * random_below(&writer.detail, line.size));
+            bytes_push(&text, 0);
+            Syntax syntax;
+            syntax_begin(&syntax, 0, 0, JSON_MAX_DEPTH);
+            Scanned expected = {0}, got = {0};
+            if (*text.data == '{' && syntax_check(&syntax, bytes_text(&text), true) == SYNTAX_COMPLETE)
+                expected = check_and_walk(wanted, (Text){text.data, syntax.position});
+            got.next = scan_value(scanner, text.data, &got.record, got.slots);
+            check_same(&got, &expected, kernel, bytes_text(&text));
+            valid += got.next != NULL;
+        }
+        line_scanner_free(scanner);
+    }
+    CHECK(valid > FAMILIES * LINES / 8, "only %zu objects are valid", valid);
+    bytes_free(&text);
+    bytes_free(&writer.line);
+}
+
+// Mostly every lane is used, and sometimes the text ends first, within a line or after one.
+static void test_random_lanes(const Wanted *wanted, const char *kernel) {
+    Writer writer = {.detail = random_seeded()};
+    Bytes text = {0};
+    Value slots[LANE_COUNT * SLOTS];
+    Lanes lanes = {.slots = slots, .slot_count = SLOTS, .most = LANE_COUNT};
+    for (int i = 0; i < FAMILIES; i++) {
+        uint64_t family = random_next(&writer.detail) >> 8;
+        LineScanner *scanner = line_scanner_new(wanted, true);
+        text.size = 0;
+        for (int j = 0; j < LINES; j++) {
+            Text line = next_line(&writer, family);
+            bytes_append(&text, line.data, line.size);
+        }
+        for (const char *at = text.data, *end = at + text.size; at < end; at = lanes.starts[lanes.count]) {
+            Text rest = {at, random_below(&writer.detail, 8) ? (size_t)(end - at)
+                                                             : random_below(&writer.detail, (uint64_t)(end - at))};
+            if (at + rest.size == end && random_below(&writer.detail, 2)) {
+                scan_next_lines(scanner, rest, &lanes);
+            } else {
+                scan_find_lines(scanner, rest, &lanes);
+                scan_lines(scanner, &lanes);
+            }
+            CHECK(lanes.count == LESSER(text_count(rest, '\n'), LANE_COUNT), "%s finds %zu lines", kernel, lanes.count);
+            for (size_t lane = 0; lane < lanes.count; lane++) {
+                Text line = {lanes.starts[lane], (size_t)(lanes.starts[lane + 1] - lanes.starts[lane])};
+                CHECK(memchr(line.data, '\n', line.size) == line.data + line.size - 1, "%s cuts lane %zu wrongly",
+                      kernel, lane);
+                Scanned expected = {0}, got = {.record = lanes.records[lane]};
+                expected.next =
+                    kernel_portable.scan_general(wanted, line.data, ONE_LINE, &expected.record, expected.slots);
+                got.next = got.record.kind == VALUE_MISSING ? NULL : line.data + line.size;
+                memcpy(got.slots, lane_slots(&lanes, lane), sizeof got.slots);
+                check_same(&got, &expected, kernel, line);
+            }
+        }
+        line_scanner_free(scanner);
+    }
+    bytes_free(&text);
+    bytes_free(&writer.line);
+}
+
+// The scanner gives up lockstep on lines as varied as these, so it is called directly. It must follow the very lines
+// that can be followed one by one.
+static void test_lockstep(const Wanted *wanted, const Kernel *kernel) {
+    Writer writer = {.detail = random_seeded()};
+    Bytes text = {0};
+    Shapes shapes = {0};
+    Value slots[LANE_COUNT * SLOTS];
+    Lanes lanes = {.slots = slots, .slot_count = SLOTS, .most = LANE_COUNT};
+    size_t followed = 0;
+    uint64_t family = 0;
+    for (int i = 0; i < FAMILIES * 10; i++) {
+        if (i % 10 == 0) {
+            family = random_next(&writer.detail) >> 8;
+            shapes_forget(&shapes);
+        }
+        text.size = 0;
+        for (uint64_t left = 1 + random_below(&writer.detail, 2 * LANE_COUNT); left > 0; left--) {
+            Text line = next_line(&writer, family);
+            bytes_append(&text, line.data, line.size);
+        }
+        memset(slots, 0, sizeof slots);
+        kernel->find_lines(bytes_text(&text), &lanes);
+        shapes_rank(&shapes);
+        uint64_t finished = kernel->follow_lanes(shapes.first, &lanes, &(Effort){0});
+        for (size_t lane = 0; lane < lanes.count; lane++) {
+            Text line = {lanes.starts[lane], (size_t)(lanes.starts[lane + 1] - lanes.starts[lane])};
+            Scanned expected = {0},
+                    got = {.next = finished >> lane & 1 ? line.data + line.size : NULL, .record = lanes.records[lane]};
+            memcpy(got.slots, lane_slots(&lanes, lane), sizeof got.slots);
+            expected.next =
+                kernel_portable.follow_shapes(shapes.first, line.data, &expected.record, expected.slots, &(size_t){0});
+            check_same(&got, &expected, kernel->name, line);
+            followed += got.next != NULL;
+        }
+        EACH_LANE (lane, first_lanes(lanes.count) & ~finished) {
+            Value record;
+            if (*lanes.starts[lane] == '{' &&
+                kernel->scan_general(wanted, lanes.starts[lane], ONE_LINE, &record, slots))
+                shapes_learn(&shapes, wanted, record, ONE_LINE);
+        }
+    }
+    CHECK(followed > (size_t)FAMILIES * LANE_COUNT, "only %zu lines were followed", followed);
+    shapes_forget(&shapes);
+    bytes_free(&text);
     bytes_free(&writer.line);
 }
 
@@ -95,7 +214,7 @@ static void test_shapes_are_learned(const Wanted *wanted) {
     Bytes line = {0};
     Scanned got;
     for (size_t i = 0; i < COUNT_OF(lessons); i++)
-        CHECK(shapes_learn(&shapes, wanted, value_of_json((Text){lessons[i], strlen(lessons[i]) - 1})), "%s",
+        CHECK(shapes_learn(&shapes, wanted, value_of_json((Text){lessons[i], strlen(lessons[i]) - 1}), ONE_LINE), "%s",
               lessons[i]);
     bytes_append_string(&line,
                         "{\"a\":\"new\",\"d\":[{\"x\":\"\"},{\"x\":\"\\n\"},{\"x\":\"é\"}],\"b\":{\"a\":-2.5e3}}\n");
@@ -110,7 +229,7 @@ static void test_shapes_are_learned(const Wanted *wanted) {
             kernel_portable.follow_shapes(shapes.first, line.data, &got.record, got.slots, &(size_t){0}) != NULL;
         CHECK(followed || i < 50, "line %d is not followed", i);
         if (!followed)
-            shapes_learn(&shapes, wanted, value_of_json((Text){line.data, line.size - 1}));
+            shapes_learn(&shapes, wanted, value_of_json((Text){line.data, line.size - 1}), ONE_LINE);
     }
     shapes_forget(&shapes);
     bytes_free(&line);
@@ -136,7 +255,7 @@ static void test_tiny_numbers(void) {
 }
 
 int main(void) {
-    static const char *const kernels[] = {"portable", "sse2", "avx2", "neon"};
+    static const char *const kernels[] = {"portable", "sse2", "avx2", "avx512", "neon"};
     int32_t slots[SLOTS];
     size_t slot_count = 0;
     Wanted *wanted = want_paths(slots, &slot_count);
@@ -145,6 +264,11 @@ int main(void) {
             continue;
         test_random_lines(wanted, kernels[i], false);
         test_random_lines(wanted, kernels[i], true);
+        test_random_values(wanted, kernels[i], false);
+        test_random_values(wanted, kernels[i], true);
+        test_random_lanes(wanted, kernels[i]);
+        if (kernel_find(kernels[i])->follow_lanes)
+            test_lockstep(wanted, kernel_find(kernels[i]));
         test_depth_limit(wanted, kernels[i]);
         puts(kernels[i]);
     }

@@ -1,9 +1,9 @@
 // Timestamps, durations and the date arithmetic under them. The argument names the part to test.
-#include "base/timestamp.h"
-#include "base/duration.h"
-#include "base/timestamp_parts.h"
-#include "base/zone.h"
+#include "time/timestamp.h"
 #include "tests/unit/unit.h"
+#include "time/duration.h"
+#include "time/timestamp_parts.h"
+#include "time/zone.h"
 
 #include <time.h>
 
@@ -53,7 +53,22 @@ static const Case SPELLINGS[] = {
     {"1 May 2024 05:00 EST", TEN, NULL},
     {"01 May 24 03:00 PDT", TEN, NULL},
     {"Wednesday, 1 May 2024", MIDNIGHT, NULL},
+    {"2024-05-01 12:00:00.000 CEST", TEN, NULL},
+    {"2024-05-01T19:00:00JST", TEN, NULL},
+    {"Wed, 01 May 2024 19:30:00 ACST", TEN, NULL},
+    {"2024-05-01 13:00 MSK", TEN, NULL},
+    {"Wed May 01 2024 12:00:00 GMT+0200 (Mitteleurop\u00E4ische Sommerzeit)", TEN, NULL},
+    {"Wed May 01 2024", MIDNIGHT, NULL},
+    {"/Date(1714557600000)/", TEN, NULL},
+    {"/Date(1714557600000+0200)/", TEN, NULL},
+    {"/Date(-62135596800000)/", "0001-01-01T00:00:00Z", NULL},
 
+    {"/Date()/", "known spelling", NULL},
+    {"/Date(1714557600000)", "known spelling", NULL},
+    {"/Date(999999999999999999)/", "years 1 to 9999", NULL},
+    {"2012-05-01 14:00 MSK", "abbreviation", NULL},
+    {"2024-05-01 12:00 CEST again", "more text", NULL},
+    {"2024-13-01 12:00 CEST", "months go", NULL},
     {"", "empty", NULL},
     {"soon", "known spelling", NULL},
     {"2024-05", "known spelling", NULL},
@@ -94,6 +109,16 @@ static const Case EPOCHS[] = {
     {"1714557600000000000.9", TEN, NULL},
     {"100000000", "1973-03-03T09:46:40Z", NULL},
     {"9999999999999999999", "2286-11-20T17:46:39.999999999Z", NULL},
+    {"978307200000", "2001-01-01T00:00:00Z", NULL},
+    {"202405011000", "spell a date", NULL},
+    {"240501100000", "spell a date", NULL},
+    {"202405011000", "1976-05-31T15:36:51Z", "epoch_ms"},
+    {"638501544000000000", "ticks", NULL},
+    {"638501544000000001", "2024-05-01T10:00:00.0000001Z", "ticks"},
+    {"133590312000000000", TEN, "filetime"},
+    {"0", "1601-01-01T00:00:00Z", "filetime"},
+    {"-1", "years 1 to 9999", "ticks"},
+    {"978307200000000000", "2001-01-01T00:00:00Z", "epoch_ns"},
     {"0", "ambiguous", NULL},
     {"-1714557600", "ambiguous", NULL},
     {"20240501", "ambiguous", NULL},
@@ -200,6 +225,26 @@ static void test_patterns(void) {
     }
 }
 
+static void test_writing(void) {
+    static const char PATTERN[] =
+        "%a %A %b %B %c %C %d %D %e %F %g %G %h %H %I %j %k %l %m %M %n %p %P %r %R %S %t %T %u "
+        "%U %V %w %W %x %X %y %Y %z %Z %% %-d %_m %0e";
+    CHECK(zone_select("America/St_Johns"), "no zone data");
+    Random random = random_seeded();
+    Bytes written = {0};
+    for (int round = 0; round < 20000; round++) {
+        time_t second = (time_t)random_below(&random, 8000000000) - 3000000000;
+        char expected[400];
+        const char *volatile pattern = PATTERN; // hidden from the compiler, which warns of two-digit years
+        strftime(expected, sizeof expected, pattern, localtime_r(&second, &(struct tm){0}));
+        written.size = 0;
+        CHECK(timestamp_write_pattern(&written, second * SECOND, text_of(PATTERN)) &&
+                  strcmp(bytes_text(&written).data, expected) == 0,
+              "%s, not %s", written.data, expected);
+    }
+    bytes_free(&written);
+}
+
 static void test_dates(void) {
     for (int64_t days = -800000; days<3000000; days += days> 0 && days < 30000 ? 1 : 37) {
         struct tm expected;
@@ -261,7 +306,45 @@ static void test_fast_paths(void) {
     bytes_free(&text);
 }
 
+static void check_durations_in_data(void) {
+    static const char *const CASES[][2] = {
+        {"900\u00B5s", "0.0009"},
+        {"900\u03BCs", "0.0009"},
+        {"-1.2s", "-1.2"},
+        {"1m30s", "90"},
+        {" 2 hours 5 min", "7500"},
+        {"0.5ns", "0.0000000005"},
+        {"PT1.5S", "1.5"},
+        {"-P1DT2H", "-93600"},
+        {"PT-1M-0.5S", "-60.5"},
+        {"P0Y0M0DT0H1M0S", "60"},
+        {"P2W", "1209600"},
+        {"", NULL},
+        {"0", NULL},
+        {"1h30", NULL},
+        {"s", NULL},
+        {"5M", NULL},
+        {"1mo", NULL},
+        {"P1M", NULL},
+        {"P", NULL},
+        {"P1DT", NULL},
+        {"PT1S1M", NULL},
+        {"1.2.3s", NULL},
+        {"10mb", NULL},
+        {"1s ago", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Decimal seconds, expected;
+        bool is_duration = duration_read(text_of(CASES[i][0]), &seconds);
+        CHECK(is_duration == (CASES[i][1] != NULL), "\"%s\"", CASES[i][0]);
+        CHECK(!is_duration || (decimal_parse(text_of(CASES[i][1]), &expected) == DECIMAL_OK &&
+                               decimal_compare(seconds, expected) == 0),
+              "\"%s\"", CASES[i][0]);
+    }
+}
+
 static void test_durations(void) {
+    check_durations_in_data();
     static const struct {
         const char *text, *expected; // as duration_write gives it, or a part of the refusal
         int months;
@@ -310,11 +393,8 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*test)(void);
-    } PARTS[] = {{"spellings", test_spellings},
-                 {"patterns", test_patterns},
-                 {"dates", test_dates},
-                 {"fast-paths", test_fast_paths},
-                 {"durations", test_durations}};
+    } PARTS[] = {{"spellings", test_spellings}, {"patterns", test_patterns},     {"writing", test_writing},
+                 {"dates", test_dates},         {"fast-paths", test_fast_paths}, {"durations", test_durations}};
 
     for (size_t i = 0; count == 2 && i < COUNT_OF(PARTS); i++) {
         if (strcmp(arguments[1], PARTS[i].name) == 0) {
@@ -322,6 +402,6 @@ int main(int count, char **arguments) {
             return 0;
         }
     }
-    fputs("usage: timestamp spellings|patterns|dates|fast-paths|durations\n", stderr);
+    fputs("usage: timestamp spellings|patterns|writing|dates|fast-paths|durations\n", stderr);
     return 2;
 }

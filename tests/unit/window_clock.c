@@ -40,19 +40,57 @@ static void expect_after(Rig *rig, Instant silence, const char *expected, int li
 
 #define EXPECT_AT_END(rig, expected) (windows_finish((rig)->windows, REASON_END), EXPECT(rig, expected), rig_free(rig))
 
-static void history_waits_for_silence(void) {
+static void no_pause_closes_an_old_window(void) {
     Rig *rig = rig_new("-t t -w 1m", NOON + DAY, true);
     read_one(rig, NOON + HOUR);
     read_one(rig, NOON);
-    rig_pass(rig, 5 * SECOND - 1, true);
-    read_one(rig, NOON - HOUR);
-    rig_pass(rig, HOUR, false);
+    CHECK(rig_wait(rig) == NEVER, "no timer is needed");
+    rig_pass(rig, 2 * DAY, true);
     read_one(rig, NOON);
-    EXPECT_AFTER(rig, 5 * SECOND, "-3600 1 window, 0 2 window");
-    EXPECT_AT_END(rig, "3600 1 end");
+    CHECK(windows_held(rig->windows) == 2, "two windows wait");
+    EXPECT_AT_END(rig, "0 2 end, 3600 1 end");
 }
 
-static void history_waits_for_a_later_window(void) {
+static void a_window_of_filtered_records_releases_the_old_ones(void) {
+    Rig *rig = rig_new("-t t --gap 1m --where k", NOON, true);
+    read_one(rig, NOON - HOUR);
+    read_filtered(rig, NOON);
+    CHECK(windows_held(rig->windows) == 1, "a session waits");
+    EXPECT_AFTER(rig, 65 * SECOND + 1, "-3600 1 window");
+    CHECK(windows_held(rig->windows) == 0, "none waits");
+    EXPECT_AT_END(rig, "");
+}
+
+static void nothing_closes_in_a_backlog(const char *options) {
+    Rig *rig = rig_new(options, NOON + DAY, true);
+    windows_begin_backlog(rig->windows);
+    read_one(rig, NOON);
+    read_one(rig, NOON + HOUR);
+    rig_pass(rig, HOUR, true);
+    CHECK(rig_wait(rig) == NEVER, "no timer is needed");
+    read_one(rig, NOON);
+    EXPECT(rig, "");
+    windows_end_backlog(rig->windows, true);
+    EXPECT(rig, "0 2 window");
+    EXPECT_AFTER(rig, 65 * SECOND, "3600 1 window");
+    EXPECT_AT_END(rig, "");
+}
+
+static void a_live_run_with_a_state_closes_windows_as_it_goes(void) {
+    Rig *rig = rig_new("-t t -w 1m --state unused", NOON, true);
+    read_one(rig, NOON);
+    EXPECT_AFTER(rig, 65 * SECOND, "0 1 window");
+    EXPECT_AT_END(rig, "");
+}
+
+static void filling_by_arrival_starts_with_the_run(void) {
+    Rig *rig = rig_new("-w 1m --fill", NOON + SECOND, true);
+    EXPECT_AFTER(rig, 59 * SECOND, "0 0 window");
+    EXPECT_AFTER(rig, MINUTE, "60 0 window");
+    EXPECT_AT_END(rig, "");
+}
+
+static void old_windows_wait_for_a_current_one(void) {
     Rig *rig = rig_new("-t t -w 1m", NOON + 30 * SECOND, true);
     read_one(rig, NOON - HOUR);
     read_one(rig, NOON + 30 * SECOND);
@@ -187,8 +225,13 @@ static void a_window_that_never_elapsed_is_noted(void) {
 }
 
 int main(void) {
-    history_waits_for_silence();
-    history_waits_for_a_later_window();
+    no_pause_closes_an_old_window();
+    a_window_of_filtered_records_releases_the_old_ones();
+    nothing_closes_in_a_backlog("-t t -w 1m");
+    nothing_closes_in_a_backlog("-t t -w 1m --lateness 5s");
+    a_live_run_with_a_state_closes_windows_as_it_goes();
+    filling_by_arrival_starts_with_the_run();
+    old_windows_wait_for_a_current_one();
     a_filled_window_is_a_later_window();
     files_wait_for_their_end();
     lateness_follows_the_lag();

@@ -1,5 +1,5 @@
 // What window.h should do, in the plainest way: one list of buffers that keep their records, searched whole at every
-// step. It shares only base/calendar.h with the real thing.
+// step. It shares only time/calendar.h with the real thing.
 #pragma once
 
 #include "tests/unit/window_rig.h"
@@ -81,8 +81,10 @@ static void write_row(Model *model, const Held *held, Reason reason) {
     Instant skew = model->now.wall - model->now.steady;
     if (!job->time && job->windows != WINDOWS_ALIGNED)
         span = (Span){span.start + skew, job->windows == WINDOWS_GAP ? span.end + skew : model->now.wall};
+    bool cut_short = reason == REASON_SIGNAL && job_has_spans(job);
+    RowMark mark = held->late ? MARK_LATE : cut_short ? MARK_PARTIAL : MARK_NONE;
     LIST_ADD(model->rows, (Row){held->group, model->groups[held->group].batch, span, held->late ? REASON_LATE : reason,
-                                held->ids.count, model->round, results_of(job, held)});
+                                mark, held->ids.count, model->round, results_of(job, held)});
 }
 
 static int first_id(const Held *held) {
@@ -185,13 +187,13 @@ static bool closes_as_it_reads(const Model *model) {
     return kind == LATENESS_GIVEN || (kind == LATENESS_DEFAULT && model->live);
 }
 
-static void follow_clock(Model *model, Instant silence) {
+static void follow_clock(Model *model) {
     if (!closes_as_it_reads(model) || model->clock == LONG_AGO)
         return;
     bool given = model->job->lateness_kind == LATENESS_GIVEN;
     Instant closed =
         model->clock - (given ? model->job->lateness : GREATER(5 * SECOND, LESSER(model->lag, 10 * MINUTE)));
-    if (given || silence >= 5 * SECOND || closed >= model->first_live_end)
+    if (given || closed >= model->first_live_end)
         model->closed = GREATER(model->closed, closed);
     model_close(model, model->closed, REASON_WINDOW);
 }
@@ -219,7 +221,7 @@ static void model_advance(Model *model, Moment now, Instant silence) {
         model->clock = GREATER(model->clock, LESSER(GREATER(run_on, model->newest), now.wall));
     }
     model->counted_silence = counted;
-    follow_clock(model, silence);
+    follow_clock(model);
     if (silence >= 5 * SECOND)
         flush_stranded(model);
 }
@@ -230,7 +232,7 @@ static void observe(Model *model, Instant time) {
         model->clock = GREATER(model->clock, LESSER(time, model->now.wall));
     }
     model->lag = GREATER(model->lag, model->clock - time);
-    follow_clock(model, 0);
+    follow_clock(model);
 }
 
 static void expect_row(Model *model, Instant end) {
@@ -389,6 +391,9 @@ static bool detect_batch(Model *model, const Event *event) {
 
 static void model_read(Model *model, const Event *event) {
     const Job *job = model->job;
+    if (job->time && event->filtered && event->time >= model->started)
+        expect_row(model, job->gap ? event->time + job->gap + 1
+                                   : calendar_end(&job->calendar, first_window_holding(&job->calendar, event->time)));
     if (job->time)
         observe(model, event->time);
     if (event->filtered || (job->batch.value && !detect_batch(model, event)))

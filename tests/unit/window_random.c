@@ -25,6 +25,7 @@ static const Shape CALENDARS[] = {
     {"-w 1d", "America/Havana", "2020-10-30T00:00Z", 6 * HOUR},
     {"-w 1d --slide 5h", "America/Sao_Paulo", "2018-11-02T00:00Z", 4 * HOUR},
     {"-w 1w --slide 1d", "Pacific/Apia", "2011-12-24T00:00Z", 12 * HOUR},
+    {"-w 1d --offset 150m", "Europe/Berlin", "2024-03-28T00:00Z", 6 * HOUR},
     {"-w 1mo --slide 1w", "Europe/Berlin", "2024-01-20T00:00Z", 4 * DAY},
 };
 
@@ -48,7 +49,7 @@ typedef struct {
     int groups, records;
     Rig *rig;
     Model model;
-    uint64_t counted;
+    uint64_t counted, resumptions;
 } Trial;
 
 static bool one_in(Trial *trial, uint64_t count) {
@@ -67,6 +68,11 @@ static Instant up_to(Trial *trial, Instant most) {
 static void choose_triggers(Trial *trial, bool may_limit_buffer, bool may_batch) {
     if (one_in(trial, 2))
         return;
+    // Sliding windows share their panes until this limit, by itself, could fire.
+    if (one_in(trial, 4)) {
+        bytes_format(&trial->options, " --max-groups %d", from_to(trial, 5, 150));
+        return;
+    }
     if (one_in(trial, 3))
         bytes_format(&trial->options, " -c %d", from_to(trial, 1, 6));
     if (may_limit_buffer && one_in(trial, 4))
@@ -134,8 +140,8 @@ static void describe(Bytes *out, const Rows *rows) {
         timestamp_write(out, row->span.start);
         bytes_push(out, ' ');
         timestamp_write(out, row->span.end);
-        bytes_format(out, " group %d batch %d %s, %ju records %016jx%s\n", row->group, row->batch,
-                     reason_name(row->reason), (uintmax_t)row->records, (uintmax_t)row->results,
+        bytes_format(out, " group %d batch %d %s %s, %ju records %016jx%s\n", row->group, row->batch,
+                     reason_name(row->reason), mark_name(row->mark), (uintmax_t)row->records, (uintmax_t)row->results,
                      row->round ? ", a new round" : "");
     }
 }
@@ -208,15 +214,51 @@ static void read_record(Trial *trial) {
     compare_rows(trial);
 }
 
+// A peek shows what a flush would write at that moment, but for late rows.
+static void peek_and_flush(Trial *trial) {
+    Rig *rig = trial->rig;
+    windows_peek(rig->windows);
+    Rows peeked = rig->rows;
+    rig->rows = (Rows){0};
+    windows_flush(rig->windows, REASON_SIGNAL);
+    size_t count = 0;
+    for (size_t i = 0; i < rig->rows.count; i++) {
+        const Row *row = &rig->rows.items[i];
+        if (row->mark == MARK_LATE || row->records == 0)
+            continue;
+        while (count < peeked.count && peeked.items[count].records == 0)
+            count++;
+        const Row *seen = count < peeked.count ? &peeked.items[count++] : NULL;
+        CHECK(seen && seen->mark == MARK_PARTIAL && seen->group == row->group && seen->batch == row->batch &&
+                  seen->span.start == row->span.start && seen->results == row->results,
+              "%s: a peek differs from the flush", trial->options.data);
+    }
+    for (; count < peeked.count; count++)
+        CHECK(peeked.items[count].records == 0, "%s: a peek shows too much", trial->options.data);
+    free(peeked.items);
+}
+
+// A new run has a steady clock of its own, and holds old windows back anew.
+static bool can_resume(const Job *job) {
+    return job->time ? job->lateness_kind != LATENESS_DEFAULT : job->windows == WINDOWS_ALIGNED;
+}
+
 static void take_step(Trial *trial) {
     Rig *rig = trial->rig;
     if (one_in(trial, 8)) {
         Instant usual = up_to(trial, 6 * trial->step);
         keep_silent(trial, RANDOM_PICK(trial->random, ((Instant[]){99 * MILLISECOND, 5 * SECOND, usual, 3 * usual})));
     } else if (one_in(trial, 60)) {
-        windows_flush(rig->windows, REASON_SIGNAL);
+        peek_and_flush(trial);
         model_close(&trial->model, NEVER, REASON_SIGNAL);
         compare_rows(trial);
+    } else if (one_in(trial, 30)) {
+        windows_peek(rig->windows);
+        rig->rows.count = 0;
+    } else if (can_resume(&rig->job) && one_in(trial, 30)) {
+        rig_resume(rig);
+        trial->resumptions++;
+        pass(trial, 0, false);
     } else if (one_in(trial, 100)) {
         rig->now.wall += up_to(trial, 6 * trial->step) - 3 * trial->step;
         pass(trial, 0, false);
@@ -250,8 +292,10 @@ static void run_trial(Random *random) {
         compare_rows(&trial);
         CHECK(trial.counted == trial.model.placings, "%s: records vanished", trial.options.data);
     }
-    CHECK(windows_counts(rig->windows).late == trial.model.late && rig->rejected == trial.model.rejected &&
-              rig->notices[NOTICE_LATE] == (trial.model.late > 0),
+    uint64_t notes = rig->notices[NOTICE_LATE];
+    CHECK(rig->late_before + windows_counts(rig->windows).late == trial.model.late &&
+              rig->rejected == trial.model.rejected && (notes > 0) == (trial.model.late > 0) &&
+              notes <= trial.resumptions + 1,
           "%s: the counts differ", trial.options.data);
     model_free(&trial.model);
     rig_free(rig);

@@ -1,10 +1,10 @@
 // Drives window.h as the fold does, but with made-up time, and keeps what comes out.
 #pragma once
 
-#include "base/timestamp.h"
-#include "cli/cli.h"
-#include "stream/extract.h"
+#include "compile/read_job.h"
+#include "record/extract.h"
 #include "tests/unit/unit.h"
+#include "time/timestamp.h"
 #include "window.h"
 #include "json/write.h"
 
@@ -15,6 +15,7 @@ typedef struct {
     int batch; // 0 for none
     Span span;
     Reason reason;
+    RowMark mark;
     uint64_t records, round;
     uint64_t results; // a hash of their JSON, each with a comma after it
 } Row;
@@ -27,10 +28,12 @@ typedef struct {
     Extractor *extractor;
     Items items;
     Windows *windows;
+    bool live;
     Moment now;
     Instant silence;
     Rows rows;
     uint64_t rejected;
+    uint64_t late_before; // records, in the windows that rig_resume has replaced
     uint64_t notices[NOTICE_NEVER_ELAPSED + 1];
     Span noticed; // by the latest notice
 } Rig;
@@ -49,15 +52,14 @@ static inline void keep_row(void *context, const Flush *flush) {
     Rig *rig = context;
     Arena arena = {0};
     Bytes json = {0};
-    for (const Result *result = rig->job.results.items; result < rig->job.results.items + rig->job.results.count;
-         result++) {
+    for (const Result *result = rig->job.results.items; result < LIST_END(rig->job.results); result++) {
         char *state = (char *)flush->states + rig->job.stores.items[result->store].offset;
         json_write(&json, result->aggregate->finish(state, &(Finishing){.records = flush->records, .arena = &arena}));
         bytes_push(&json, ',');
     }
     int batch = value_is_null(flush->batch) ? 0 : digit_of(value_text(flush->batch));
-    LIST_ADD(rig->rows, (Row){digit_of(flush->key), batch, flush->span, flush->reason, flush->records, flush->round,
-                              hash_stable(bytes_text(&json))});
+    LIST_ADD(rig->rows, (Row){digit_of(flush->key), batch, flush->span, flush->reason, flush->mark, flush->records,
+                              flush->round, hash_stable(bytes_text(&json))});
     bytes_free(&json);
     arena_free(&arena);
 }
@@ -77,23 +79,27 @@ static inline void count_rejected(void *context, const char *why) {
     ((Rig *)context)->rejected++;
 }
 
-// The options are split at spaces. Keys and batch values must be single digits.
-static inline Rig *rig_new(const char *options, Instant wall, bool live) {
-    Rig *rig = allocate(sizeof *rig);
-    *rig = (Rig){.command = text_format("aggr %s", options), .now = {wall, wall}};
-    char *words[64], *rest = rig->command;
-    int count = 0;
-    while ((words[count] = strsep(&rest, " ")))
-        count++;
-    optind = 0;
-    CHECK(cli_read_job(count, words, wall, &rig->job), "%s", options);
-    rig->extractor = extractor_new(&rig->job);
+static inline Windows *new_windows(Rig *rig) {
     WindowHooks hooks = {.context = rig,
                          .flushed = keep_row,
                          .notice = keep_notice,
                          .rejected = count_rejected,
                          .admitted = ignore_admitted};
-    rig->windows = windows_new(&rig->job, hooks, rig->now, live);
+    return windows_new(&rig->job, hooks, (Moment){rig->job.started, rig->job.started}, rig->live);
+}
+
+// The options are split at spaces. Keys and batch values must be single digits.
+static inline Rig *rig_new(const char *options, Instant wall, bool live) {
+    Rig *rig = allocate(sizeof *rig);
+    *rig = (Rig){.command = text_format("aggr %s", options), .live = live, .now = {wall, wall}};
+    char *words[64], *rest = rig->command;
+    int count = 0;
+    while ((words[count] = strsep(&rest, " ")))
+        count++;
+    optind = 0;
+    CHECK(job_read(count, words, wall, &rig->job), "%s", options);
+    rig->extractor = extractor_new(&rig->job);
+    rig->windows = new_windows(rig);
     windows_advance(rig->windows, rig->now, 0);
     return rig;
 }
@@ -102,7 +108,7 @@ static inline void rig_free(Rig *rig) {
     windows_free(rig->windows);
     extractor_free(rig->extractor);
     items_free(&rig->items);
-    cli_free_job(&rig->job);
+    job_free(&rig->job);
     free(rig->command);
     free(rig->rows.items);
     free(rig);
@@ -115,6 +121,19 @@ static inline void rig_pass(Rig *rig, Instant elapsed, bool silent) {
     windows_advance(rig->windows, rig->now, rig->silence);
 }
 
+// Replaces the windows by new ones that load what these save, as a run does that resumes at once after a crash.
+static inline void rig_resume(Rig *rig) {
+    Bytes saved = {0};
+    windows_save(rig->windows, &saved);
+    rig->late_before += windows_counts(rig->windows).late;
+    windows_free(rig->windows);
+    rig->windows = new_windows(rig);
+    Decoder in = {.next = saved.data, .end = saved.data + saved.size, .format = SAVED_FORMAT};
+    windows_load(rig->windows, &in);
+    CHECK(!in.failed && in.next == in.end, "%s: what it saved does not load", rig->job.fingerprint);
+    bytes_free(&saved);
+}
+
 static inline Instant rig_wait(const Rig *rig) {
     return windows_wait(rig->windows, rig->silence);
 }
@@ -125,7 +144,8 @@ static inline size_t rig_read(Rig *rig, Instant time, const char *members) {
     bytes_append_string(&line, "{\"t\":\"");
     timestamp_write(&line, time);
     bytes_format(&line, "\",%s}\n", members);
-    extract_lines(rig->extractor, bytes_text(&line), &rig->items);
+    extractor_begin(rig->extractor, &rig->items, NULL, NULL);
+    extract_lines(rig->extractor, bytes_text(&line), (Unwrapper){0}, &(uint64_t){0});
     const Item *item = (const Item *)rig->items.bytes.data;
     CHECK(item->kind <= ITEM_FILTERED_WITH_TIME && !item->faults, "%s", line.data);
     if (item->kind == ITEM_RECORD)

@@ -1,0 +1,16 @@
+// Shares a piece of work, cut into numbered parts, among threads that last as long as it does.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// Starts a thread with a stack that is large enough for any job. False if the system has none to give.
+bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+
+// `worker` tells the threads apart, and is less than their number.
+typedef void PartFunction(void *context, size_t part, size_t worker);
+
+// Calls `work` for each part, on the caller's thread and up to `threads` - 1 others. Unless `finish` is NULL, the same
+// thread then calls that, for one part at a time and in their order.
+void parallel_for(size_t parts, size_t threads, PartFunction *work, PartFunction *finish, void *context);

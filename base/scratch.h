@@ -1,0 +1,45 @@
+// The one file for all that does not fit in memory. It is made in TMPDIR when it is first needed, and has no name. Any
+// thread may use it. A failure ends the run.
+#pragma once
+
+#include "base/bytes.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t offset, size;
+} Extent;
+
+// Room for the caller to write to, until it gives that back.
+Extent scratch_reserve(uint64_t size);
+void scratch_give_back(Extent extent);
+
+bool scratch_is_in_use(void);
+
+void scratch_write(uint64_t offset, Text data);
+void scratch_read(uint64_t offset, void *data, size_t size);
+
+// Reserves room for the data and writes it there.
+Extent scratch_put(Text data);
+
+// Pieces of bytes that are only ever read all together. Their links are on disk too, so this takes no other memory, and
+// may be moved by copying its bytes. Empty when zeroed.
+typedef struct {
+    uint64_t top; // 1 more than the offset of its latest piece
+} Pile;
+
+static inline bool pile_is_empty(const Pile *pile) {
+    return pile->top == 0;
+}
+
+// Pieces are read whole, so a writer should end one when it reaches this size.
+enum { PIECE_SIZE = 64 << 10 };
+
+// An empty piece is left out.
+void pile_add(Pile *pile, Text piece);
+
+// Hands over each piece, oldest first. It is aligned for any type, and has TEXT_PADDING bytes after it.
+typedef void PieceTaker(void *context, Text piece);
+void pile_read(const Pile *pile, PieceTaker *take, void *context);
+
+void pile_free(Pile *pile);

@@ -1,0 +1,26 @@
+// A queue that gives its items back in the order of their keys, and holds any number of them in about one share of the
+// memory budget. Keys are compared as bytes, and none may be the start of another. Items with equal keys come back in
+// the order in which they were added. Adding and taking may alternate.
+#pragma once
+
+#include "base/bytes.h"
+
+#include <stdint.h>
+
+typedef struct Sorter Sorter;
+
+Sorter *sorter_new(void);
+void sorter_free(Sorter *sorter);
+
+// Adds an item, whose body is whatever is appended to the result before sorter_end.
+Bytes *sorter_begin(Sorter *sorter, Text key);
+void sorter_end(Sorter *sorter);
+
+// The bytes that its items take, wherever they are. 0 only if it is empty.
+uint64_t sorter_size(const Sorter *sorter);
+
+// The key of the first item, in a sorter that is not empty. It lasts until the next call.
+Text sorter_first_key(Sorter *sorter);
+
+// Removes that item, and returns its body. That has TEXT_PADDING bytes after it, and lasts until the next call.
+Text sorter_take(Sorter *sorter);

@@ -1,0 +1,246 @@
+// Each piece gets an *index* on disk: its hashes in order, each with the entry's position in the whole log. An index is
+// merged with the one before it when they are of about one size, so there are few, and each takes one read to search.
+//
+// Most look-ups are for new values. A Bloom filter in memory answers nearly all of those without any read.
+#include "store/archive.h"
+
+#include "base/budget.h"
+
+#include <stdlib.h>
+
+enum { PAGE_ENTRIES = 64, ENTRIES_AT_ONCE = 4096, ENTRIES_IN_A_FULL_WORD = 4 };
+
+typedef struct {
+    Extent extent;
+    uint64_t position, count;
+    Instant expiry;
+} Piece;
+
+typedef struct {
+    Extent extent; // merging drops what has been forgotten, so the entries may not fill it
+    uint64_t count;
+    LIST(uint64_t) page_starts; // the hash of every PAGE_ENTRIES-th entry
+} Index;
+
+struct Archive {
+    LIST(Piece) pieces;
+    uint64_t end;   // the position of the next piece
+    uint64_t count; // of the entries in the pieces
+    LIST(Index) indexes;
+    uint64_t *filter; // each entry sets four bits in one word. NULL until archive_settle makes it anew.
+    uint64_t filter_words;
+    uint64_t filter_room; // how many more entries it may take
+    Bytes found;
+};
+
+Archive *archive_new(void) {
+    return allocate_zeroed(1, sizeof(Archive));
+}
+
+static void free_index(Index *index) {
+    scratch_give_back(index->extent);
+    free(index->page_starts.items);
+}
+
+void archive_free(Archive *archive) {
+    archive_forget(archive, 4 * NEVER);
+    free(archive->pieces.items);
+    free(archive->indexes.items);
+    free(archive->filter);
+    bytes_free(&archive->found);
+    free(archive);
+}
+
+static uint64_t first_position(const Archive *archive) {
+    return archive->pieces.count ? archive->pieces.items[0].position : archive->end;
+}
+
+// Indexes
+
+// Reads up to `most` entries, from one with this number on, and returns how many.
+static size_t read_entries(const Index *index, uint64_t from, SortEntry *entries, size_t most) {
+    size_t count = LESSER(most, index->count - from);
+    scratch_read(index->extent.offset + from * sizeof *entries, entries, count * sizeof *entries);
+    return count;
+}
+
+static void append_entries(Index *index, const SortEntry *entries, size_t count) {
+    scratch_write(index->extent.offset + index->count * sizeof *entries,
+                  (Text){(const char *)entries, count * sizeof *entries});
+    for (size_t i = -index->count % PAGE_ENTRIES; i < count; i += PAGE_ENTRIES)
+        LIST_ADD(index->page_starts, entries[i].word);
+    index->count += count;
+}
+
+typedef struct {
+    const Index *index;
+    uint64_t read;
+    size_t next, count;
+    SortEntry entries[ENTRIES_AT_ONCE];
+} Cursor;
+
+// False at the end of its index.
+static inline bool has_entry(Cursor *cursor) {
+    if (UNLIKELY(cursor->next == cursor->count && cursor->read < cursor->index->count)) {
+        cursor->read += cursor->count = read_entries(cursor->index, cursor->read, cursor->entries, ENTRIES_AT_ONCE);
+        cursor->next = 0;
+    }
+    return cursor->next < cursor->count;
+}
+
+static void merge_last_indexes(Archive *archive) {
+    Index *newer = &archive->indexes.items[--archive->indexes.count], *older = newer - 1;
+    Index merged = {.extent = scratch_reserve((older->count + newer->count) * sizeof(SortEntry))};
+    Cursor a = {.index = older}, b = {.index = newer};
+    SortEntry out[ENTRIES_AT_ONCE];
+    size_t count = 0;
+    uint64_t first = first_position(archive);
+    for (;;) {
+        bool in_a = has_entry(&a), in_b = has_entry(&b);
+        if (!in_a && !in_b)
+            break;
+        bool from_a = in_a && (!in_b || a.entries[a.next].word <= b.entries[b.next].word);
+        out[count] = *(from_a ? &a.entries[a.next] : &b.entries[b.next]);
+        a.next += from_a;
+        b.next += !from_a;
+        count += out[count].offset >= first;
+        if (count == ENTRIES_AT_ONCE) {
+            append_entries(&merged, out, count);
+            count = 0;
+        }
+    }
+    append_entries(&merged, out, count);
+    free_index(newer);
+    free_index(older);
+    *older = merged;
+}
+
+// The filter
+
+static inline uint64_t *filter_word(const Archive *archive, uint64_t hash) {
+    return &archive->filter[(hash >> 32) * archive->filter_words >> 32];
+}
+
+static inline uint64_t filter_bits(uint64_t hash) {
+    return 1ULL << hash % 64 | 1ULL << (hash >> 6) % 64 | 1ULL << (hash >> 12) % 64 | 1ULL << (hash >> 18) % 64;
+}
+
+// It has a word for each entry if there is room. Making it anew also clears the bits of forgotten entries.
+void archive_settle(Archive *archive) {
+    if (archive->filter)
+        return;
+    uint64_t words = LESSER(archive->count, UINT32_MAX) + 1;
+    while (words * sizeof(uint64_t) > budget_share() && !budget_has_room(words * sizeof(uint64_t) + budget_share()))
+        words -= words / 4;
+    archive->filter = prefer_huge_pages(allocate_zeroed(words, sizeof(uint64_t)), words * sizeof(uint64_t));
+    archive->filter_words = words;
+    archive->filter_room = GREATER(words * ENTRIES_IN_A_FULL_WORD, 2 * archive->count) - archive->count;
+    uint64_t first = first_position(archive);
+    for (size_t i = 0; i < archive->indexes.count; i++) {
+        for (Cursor cursor = {.index = &archive->indexes.items[i]}; has_entry(&cursor); cursor.next++) {
+            SortEntry entry = cursor.entries[cursor.next];
+            if (entry.offset >= first)
+                *filter_word(archive, entry.word) |= filter_bits(entry.word);
+        }
+    }
+}
+
+static void add_to_filter(Archive *archive, const SortEntry *entries, size_t count) {
+    if (count > archive->filter_room) {
+        free(archive->filter);
+        archive->filter = NULL;
+        archive->filter_room = 0;
+        return;
+    }
+    archive->filter_room -= count;
+    for (size_t i = 0; i < count; i++)
+        *filter_word(archive, entries[i].word) |= filter_bits(entries[i].word);
+}
+
+void archive_prefetch(const Archive *archive, uint64_t hash) {
+    __builtin_prefetch(filter_word(archive, hash));
+}
+
+// Pieces
+
+void archive_add(Archive *archive, Text piece, SortEntry *entries, size_t count, Instant expiry) {
+    LIST_ADD(archive->pieces, (Piece){scratch_put(piece), archive->end, count, expiry});
+    for (size_t i = 0; i < count; i++)
+        entries[i].offset += archive->end;
+    archive->end += piece.size;
+    archive->count += count;
+    radix_sort(entries, count, NULL);
+    add_to_filter(archive, entries, count);
+    Index index = {.extent = scratch_reserve(count * sizeof *entries)};
+    append_entries(&index, entries, count);
+    LIST_ADD(archive->indexes, index);
+    for (size_t last; (last = archive->indexes.count - 1) > 0 &&
+                      archive->indexes.items[last - 1].count < 2 * archive->indexes.items[last].count;)
+        merge_last_indexes(archive);
+}
+
+void archive_forget(Archive *archive, Instant now) {
+    Piece *pieces = archive->pieces.items;
+    size_t expired = 0;
+    for (; expired < archive->pieces.count && pieces[expired].expiry <= now; expired++) {
+        scratch_give_back(pieces[expired].extent);
+        archive->count -= pieces[expired].count;
+    }
+    if (LIKELY(expired == 0))
+        return;
+    archive->pieces.count -= expired;
+    memmove(pieces, pieces + expired, archive->pieces.count * sizeof *pieces);
+    while (archive->pieces.count == 0 && archive->indexes.count > 0)
+        free_index(&archive->indexes.items[--archive->indexes.count]);
+}
+
+static Text read_log(Archive *archive, uint64_t position, size_t size) {
+    const Piece *piece = archive->pieces.items;
+    for (size_t count = archive->pieces.count; count > 1; count -= count / 2) {
+        if (piece[count / 2].position <= position)
+            piece += count / 2;
+    }
+    uint64_t offset = position - piece->position;
+    size = LESSER(size, piece->extent.size - offset);
+    scratch_read(piece->extent.offset + offset, bytes_reserve(&archive->found, size), size);
+    return (Text){archive->found.data, size};
+}
+
+// The number of an entry that is before all those with this hash, and near them.
+static uint64_t page_before(const Index *index, uint64_t hash) {
+    size_t page = 0;
+    for (size_t count = index->page_starts.count; count > 1; count -= count / 2) {
+        if (index->page_starts.items[page + count / 2] < hash)
+            page += count / 2;
+    }
+    return page * PAGE_ENTRIES;
+}
+
+bool archive_has(Archive *archive, uint64_t hash, size_t size, EntryTest *matches, const void *context) {
+    if (LIKELY(~*filter_word(archive, hash) & filter_bits(hash)))
+        return false;
+    for (const Index *index = archive->indexes.items; index < LIST_END(archive->indexes); index++) {
+        SortEntry page[PAGE_ENTRIES];
+        for (uint64_t from = page_before(index, hash); from < index->count; from += PAGE_ENTRIES) {
+            size_t count = read_entries(index, from, page, PAGE_ENTRIES);
+            for (size_t i = 0; i < count; i++) {
+                if (page[i].word == hash && page[i].offset >= first_position(archive) &&
+                    matches(context, read_log(archive, page[i].offset, size)))
+                    return true;
+            }
+            if (page[count - 1].word > hash)
+                break;
+        }
+    }
+    return false;
+}
+
+void archive_read(const Archive *archive, PieceTaker *take, void *context) {
+    Bytes data = {0};
+    for (size_t i = 0; i < archive->pieces.count; i++) {
+        Extent extent = archive->pieces.items[i].extent;
+        scratch_read(extent.offset, bytes_reserve(&data, extent.size), extent.size);
+        take(context, (Text){data.data, extent.size});
+    }
+    bytes_free(&data);
+}
