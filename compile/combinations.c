@@ -63,7 +63,8 @@ static const Rule needs[] = {
     {HAS(BACKOFF), HAS(RETRY), "say how often to try again, as in --retry 3"},
     {HAS(PER), HAS(LIMIT), "say how many rows to keep for each value, as in --limit 3"},
     {HAS(DEDUPE_FOR), HAS(DEDUPE), "name what tells records apart, as in --dedupe id"},
-    {HAS(DRAIN) | HAS(PEEK), HAS(STATE), "name the file that holds the saved buffers"},
+    {HAS(DRAIN), HAS(STATE) | HAS(FOLLOW), "any other run writes all that is open, and reads its last line, anyway"},
+    {HAS(PEEK), HAS(STATE), "name the file that holds the saved buffers"},
 };
 
 // The options that are given, but for values that only say what holds anyway.

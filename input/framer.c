@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_HELD = 32, LEAST_BAD_TEXT_KEPT = 1 << 20 };
+enum { MOST_HELD = 32, SHORTEST_SCANNED = 1024, LEAST_BAD_TEXT_KEPT = 1 << 20 };
 
 static const char junk_after_value[] = "other text follows a value";
 static const Text byte_order_mark = {"\xEF\xBB\xBF", 3};
@@ -52,6 +52,8 @@ struct Framer {
     size_t held_count;
     Syntax *syntax, *failed; // the check under way, and the failed one that got furthest
     BadReader bad;
+    Wanted *no_fields; // these two are made when first needed
+    LineScanner *scanner;
 };
 
 Framer *framer_new(size_t max_record, LineClaimer *claim, FrameHandler *on_frame, void *context) {
@@ -70,6 +72,10 @@ Framer *framer_new(size_t max_record, LineClaimer *claim, FrameHandler *on_frame
 void framer_free(Framer *framer) {
     bytes_free(&framer->pending);
     bytes_free(&framer->bad.text);
+    if (framer->scanner) {
+        line_scanner_free(framer->scanner);
+        wanted_free(framer->no_fields);
+    }
     free(framer->syntax);
     free(framer->failed);
     free(framer);
@@ -167,12 +173,49 @@ static void swap_checks(Framer *framer) {
     framer->syntax = other;
 }
 
+// The value that has been checked, which ends where the check has got to.
+static bool hold_value(Framer *framer) {
+    Extent extent = {framer->value_start, framer->syntax->position};
+    if (framer->held_count == MOST_HELD || extent.start - framer->at.offset > framer->max_record) {
+        release_held(framer);
+        move_to(framer, extent.start);
+    }
+    framer->held[framer->held_count++] = extent;
+    framer->cursor = extent.end;
+    framer->phase = AFTER_VALUE;
+    if (framer->at.array != ARRAY_NONE) {
+        release_held(framer);
+        framer->at.array = ARRAY_WANTS_COMMA;
+        framer->phase = BETWEEN_VALUES;
+    }
+    return true;
+}
+
+// The scanner checks a long object several times as fast, if it is whole and valid.
+static bool passes_scanner(Framer *framer) {
+    bytes_text(&framer->pending);
+    Text text = text_from(framer, framer->value_start);
+    if (text.size < SHORTEST_SCANNED || text.data[0] != '{')
+        return false;
+    if (!framer->scanner)
+        framer->scanner = line_scanner_new(framer->no_fields = wanted_new(), false);
+    const char *end = scan_value(framer->scanner, text.data, &(Value){0}, &(Value){0});
+    if (!end || (size_t)(end - text.data) > framer->max_record)
+        return false;
+    text.size = (size_t)(end - text.data);
+    framer->syntax->position += text.size;
+    framer->syntax->line += text_count(text, '\n');
+    return true;
+}
+
 static bool begin_check(Framer *framer) {
     if (syntax_restart(framer->failed, framer->value_start)) {
         swap_checks(framer);
         syntax_begin(framer->failed, 0, 0, 0);
     } else {
         syntax_begin(framer->syntax, framer->value_start, framer->value_line, JSON_MAX_DEPTH);
+        if (passes_scanner(framer))
+            return hold_value(framer);
     }
     framer->phase = IN_VALUE;
     return true;
@@ -241,22 +284,9 @@ static bool step_in_value(Framer *framer) {
         return false;
     if (result == SYNTAX_NEEDS_MORE && !too_long)
         result = SYNTAX_BROKEN;
-    Extent extent = {framer->value_start, framer->syntax->position};
-    if (result != SYNTAX_COMPLETE || extent.end - extent.start > framer->max_record)
+    if (result != SYNTAX_COMPLETE || framer->syntax->position - framer->value_start > framer->max_record)
         return fail_check(framer, result);
-    if (framer->held_count == MOST_HELD || extent.start - framer->at.offset > framer->max_record) {
-        release_held(framer);
-        move_to(framer, extent.start);
-    }
-    framer->held[framer->held_count++] = extent;
-    framer->cursor = extent.end;
-    framer->phase = AFTER_VALUE;
-    if (framer->at.array != ARRAY_NONE) {
-        release_held(framer);
-        framer->at.array = ARRAY_WANTS_COMMA;
-        framer->phase = BETWEEN_VALUES;
-    }
-    return true;
+    return hold_value(framer);
 }
 
 // Whether the text, which is not empty, starts with a byte order mark. Sets *undecided if more bytes must tell.

@@ -2,6 +2,8 @@
 
 #include "base/message.h"
 #include "input/pieces.h"
+#include "record/docker_line.h"
+#include "json/plain.h"
 
 #include <stdlib.h>
 
@@ -18,6 +20,7 @@ struct Framing {
     PiecesList pieces;
     Bytes text_record;
     const PrefixedLine *line; // whose rest is being framed
+    InputForm form;           // of that line
 };
 
 // The prefix and the rest lie side by side.
@@ -29,7 +32,7 @@ static Text whole_line(const PrefixedLine *line) {
 static void on_frame_of_rest(void *context, const Frame *inner) {
     Framing *framing = context;
     Frame frame = *inner;
-    frame.form = FORM_PREFIXED;
+    frame.form = framing->form;
     frame.prefix = framing->line->prefix;
     if (frame.kind == FRAME_BAD && frame.bad.text.size == framing->line->rest.size)
         frame.bad.text = whole_line(framing->line);
@@ -110,10 +113,33 @@ static void end_indented(Framing *framing, Pieces *held, bool cut) {
     pieces_free(&pieces);
 }
 
+// The record is that of the first piece, with all of the log in it.
+static void end_docker_line(Framing *framing, Pieces *held) {
+    Pieces pieces = pieces_remove(&framing->pieces, held);
+    Bytes record = {0};
+    bytes_append_string(&record, DOCKER_OPENING);
+    bytes_append(&record, pieces.text.data + pieces.prefix_size, pieces.text.size - pieces.prefix_size);
+    bytes_append(&record, pieces.text.data, pieces.too_long ? 0 : pieces.prefix_size);
+    PrefixedLine line = {.rest = bytes_text(&record)};
+    framing->form = FORM_LINES;
+    if (pieces.too_long)
+        give_too_long(framing, &line, pieces.line, true);
+    else
+        frame_as_json(framing, &line, pieces.line, false);
+    framing->form = FORM_PREFIXED;
+    bytes_free(&record);
+    pieces_free(&pieces);
+}
+
 // Their last piece has not come, and is not waited for any longer.
 static void abandon_oldest_pieces(Framing *framing, bool cut) {
     if (pieces_kind(framing->pieces.items) == PIECES_OF_INDENTED) {
         end_indented(framing, framing->pieces.items, cut);
+        return;
+    }
+    // Docker writes no last piece for a program that ends in the middle of a line, and each is a valid record.
+    if (pieces_kind(framing->pieces.items) == PIECES_OF_DOCKER) {
+        end_docker_line(framing, framing->pieces.items);
         return;
     }
     Pieces pieces = pieces_remove(&framing->pieces, framing->pieces.items);
@@ -178,10 +204,33 @@ static void take_piece(Framing *framing, Pieces *held, const PrefixedLine *line,
     pieces_free(&pieces);
 }
 
+static Pieces *find_docker_pieces(Framing *framing, const DockerLine *line) {
+    return pieces_find(&framing->pieces, PIECES_OF_DOCKER, framing_banner(framing), &(Prefix){.stream = line->stream});
+}
+
+// False if the record is no part of a line that Docker has cut up.
+static bool gather_docker_line(Framing *framing, const Frame *frame) {
+    DockerLine line;
+    if ((!framing_holds_pieces(framing) && frame->text.size <= DOCKER_PIECE_SIZE) ||
+        !docker_line_split(frame->text, &line))
+        return false;
+    Pieces *held = find_docker_pieces(framing, &line);
+    bool goes_on = docker_line_goes_on(&line);
+    if (!held && !goes_on)
+        return false;
+    PrefixedLine first = {.prefix = {.text = line.closing, .stream = line.stream}};
+    held = held ? held : begin_pieces(framing, PIECES_OF_DOCKER, &first, frame->line);
+    pieces_add(held, line.log, framing->rules.max_record);
+    if (!goes_on)
+        end_docker_line(framing, held);
+    return true;
+}
+
 static void on_outer_frame(void *context, const Frame *frame) {
     Framing *framing = context;
     if (frame->kind != FRAME_LINE) {
-        framing->on_frame(framing->context, frame);
+        if (frame->kind != FRAME_RECORD || !gather_docker_line(framing, frame))
+            framing->on_frame(framing->context, frame);
         return;
     }
     PrefixedLine line = prefix_split(frame->text);
@@ -213,7 +262,7 @@ static LineClaim claim_line(void *context, Text start, bool is_enough) {
 
 Framing *framing_new(FramingRules rules, FrameHandler *on_frame, void *context) {
     Framing *framing = allocate(sizeof *framing);
-    *framing = (Framing){.rules = rules, .on_frame = on_frame, .context = context};
+    *framing = (Framing){.rules = rules, .on_frame = on_frame, .context = context, .form = FORM_PREFIXED};
     framing->framer = framer_new(rules.max_record, claim_line, on_outer_frame, framing);
     return framing;
 }
@@ -242,6 +291,40 @@ void framing_finish(Framing *framing, bool cut) {
 
 bool framing_holds_pieces(const Framing *framing) {
     return framing->pieces.count > 0;
+}
+
+static bool is_awaited(Framing *framing, Text line) {
+    DockerLine docker;
+    size_t margin = skip_json_spaces(line, 0);
+    if (docker_line_split((Text){line.data + margin, line.size - margin}, &docker))
+        return find_docker_pieces(framing, &docker);
+    Prefix prefix = prefix_split(line).prefix;
+    return prefix.text.data && (pieces_find(&framing->pieces, PIECES_OF_LINE, framing_banner(framing), &prefix) ||
+                                pieces_find(&framing->pieces, PIECES_OF_INDENTED, framing_banner(framing), &prefix));
+}
+
+// If only one stream has pieces, the lines that lack its name need no closer look.
+static const char *find_awaited_stream(const Framing *framing, const char *from, const char *end) {
+    Text name = pieces_stream(&framing->pieces.items[0]);
+    for (size_t i = 1; i < framing->pieces.count; i++) {
+        if (!text_equal(name, pieces_stream(&framing->pieces.items[i])))
+            return from;
+    }
+    const char *found = memmem(from, (size_t)(end - from), name.data, name.size);
+    return found ? found : end;
+}
+
+size_t framing_count_unawaited(Framing *framing, Text lines) {
+    const char *end = lines.data + lines.size;
+    for (const char *next = lines.data, *found; (found = find_awaited_stream(framing, next, end)) < end;) {
+        const char *start = found, *line_end = memchr(found, '\n', (size_t)(end - found));
+        while (start > next && start[-1] != '\n')
+            start--;
+        if (is_awaited(framing, (Text){start, (size_t)((line_end ? line_end : end) - start)}))
+            return (size_t)(start - lines.data);
+        next = line_end ? line_end + 1 : end;
+    }
+    return lines.size;
 }
 
 Text framing_banner(const Framing *framing) {

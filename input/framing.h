@@ -27,6 +27,9 @@ void framing_finish(Framing *framing, bool cut);
 // Whether pieces are waiting, so that the next line may not be a record of its own even if it looks like one.
 bool framing_holds_pieces(const Framing *framing);
 
+// How much of these lines, each of which is empty or one record, comes before the first that would be joined to them.
+size_t framing_count_unawaited(Framing *framing, Text lines);
+
 // The name in the last banner, or empty.
 Text framing_banner(const Framing *framing);
 

@@ -11,17 +11,22 @@ static Bytes key_of(PiecesKind kind, Text banner, const Prefix *prefix) {
     return key;
 }
 
+static Decoder key_parts(const Pieces *pieces) {
+    return (Decoder){.next = pieces->key.data + 1, .end = pieces->key.data + pieces->key.size};
+}
+
+static bool has_key(const Pieces *pieces, PiecesKind kind, Text banner, const Prefix *prefix) {
+    Decoder key = key_parts(pieces);
+    return pieces_kind(pieces) == kind && text_equal(take_text(&key), banner) &&
+           text_equal(take_text(&key), prefix->source) && text_equal(take_text(&key), prefix->stream);
+}
+
 Pieces *pieces_find(PiecesList *list, PiecesKind kind, Text banner, const Prefix *prefix) {
-    if (list->count == 0)
-        return NULL;
-    Bytes key = key_of(kind, banner, prefix);
-    Pieces *found = NULL;
     for (size_t i = 0; i < list->count; i++) {
-        if (text_equal(bytes_text(&list->items[i].key), bytes_text(&key)))
-            found = &list->items[i];
+        if (has_key(&list->items[i], kind, banner, prefix))
+            return &list->items[i];
     }
-    bytes_free(&key);
-    return found;
+    return NULL;
 }
 
 Pieces *pieces_begin(PiecesList *list, PiecesKind kind, Text banner, const Prefix *prefix, uint64_t line) {
@@ -46,6 +51,14 @@ Pieces pieces_remove(PiecesList *list, Pieces *pieces) {
 void pieces_free(Pieces *pieces) {
     bytes_free(&pieces->key);
     bytes_free(&pieces->text);
+}
+
+Text pieces_stream(const Pieces *pieces) {
+    Decoder key = key_parts(pieces);
+    take_text(&key);
+    take_text(&key);
+    Text stream = take_text(&key);
+    return stream.data ? stream : text_of("");
 }
 
 PrefixedLine pieces_joined(Pieces *pieces) {
@@ -83,7 +96,7 @@ void pieces_load(PiecesList *list, Decoder *in) {
         pieces.text = take_bytes(in);
         pieces.prefix_size = take_at_most(in, pieces.text.size);
         pieces.too_long = take_at_most(in, 1);
-        in->failed |= pieces.key.size == 0 || (unsigned char)pieces.key.data[0] > PIECES_OF_INDENTED;
+        in->failed |= pieces.key.size == 0 || (unsigned char)pieces.key.data[0] > PIECES_OF_DOCKER;
         LIST_ADD(*list, pieces);
     }
 }

@@ -1,4 +1,4 @@
-// Prefixed lines that are parts of one record, held until the last has come. Each stream of each source has its own, as
+// Lines that are parts of one record, held until the last has come. Each stream of each source has its own, as
 // the lines of several may alternate.
 #pragma once
 
@@ -8,6 +8,7 @@
 typedef enum {
     PIECES_OF_LINE,     // which Kubernetes cut up
     PIECES_OF_INDENTED, // the lines of indented JSON
+    PIECES_OF_DOCKER,   // their `log` members; the end of the first line takes the place of a prefix
 } PiecesKind;
 
 typedef struct {
@@ -35,6 +36,9 @@ void pieces_free(Pieces *pieces);
 static inline PiecesKind pieces_kind(const Pieces *pieces) {
     return (PiecesKind)pieces->key.data[0];
 }
+
+// Empty if their prefix names none.
+Text pieces_stream(const Pieces *pieces);
 
 // All of them as one line, which borrows from them.
 PrefixedLine pieces_joined(Pieces *pieces);

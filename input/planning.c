@@ -13,10 +13,15 @@ typedef struct {
     Sources sweep;
 } Plan;
 
-static Source *add_source(Sources *sweep, Position *position) {
+static Source source_of(Position *position) {
     Source source = source_new(position->name);
     source.regular = source.listed = true;
     source.position = position;
+    return source;
+}
+
+static Source *add_source(Sources *sweep, Position *position) {
+    Source source = source_of(position);
     source.start.offset = position->digest.all.size;
     LIST_ADD(*sweep, source);
     return &sweep->items[sweep->count - 1];
@@ -259,6 +264,20 @@ Sources plan_sweep(Planner *planner, const Families *families, Instant now) {
     planner->positions->changes += !planner->has_planned && plan->job->follow;
     planner->has_planned = true;
     return plan->sweep;
+}
+
+// Blocks may still be in use, so it cannot be known yet which files have an unfinished line.
+Sources plan_last_lines(const Positions *positions) {
+    Sources sweep = {0};
+    for (size_t i = 0; i < positions->all.count; i++) {
+        Position *position = positions->all.items[i];
+        if (position->role != ROLE_READ || !position->taken)
+            continue;
+        Source source = source_of(position);
+        source.ending = ENDING_TRUE;
+        LIST_ADD(sweep, source);
+    }
+    return sweep;
 }
 
 // The head and the last bytes of a file prove that it was not truncated only if they could not come again by chance.

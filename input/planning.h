@@ -14,6 +14,9 @@ typedef struct {
 // Without --follow, the first sweep also has the pipes.
 Sources plan_sweep(Planner *planner, const Families *families, Instant now);
 
+// For the end of --follow --drain: the news, for each file, that its last line is all there is.
+Sources plan_last_lines(const Positions *positions);
+
 // The short way, for a file that is only thought to have grown. False if it takes an inspection to tell what has
 // happened.
 bool plan_growth(Position *position, Sources *sweep);

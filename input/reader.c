@@ -34,6 +34,8 @@ struct Reader {
     bool in_backlog; // as the last block said
     Instant catching_up_until;
     PollList polled;
+    Sources last_lines; // for --drain
+    size_t last_lines_given;
 };
 
 Reader *reader_new(const Job *job, Sources *sources, Sweeps *sweeps, Clock *clock, bool watches_output) {
@@ -56,6 +58,7 @@ void reader_free(Reader *reader) {
     feed_close(&reader->feed);
     read_ahead_free(reader->ahead);
     sources_free(&reader->sweep);
+    sources_free(&reader->last_lines);
     streams_free(&reader->streams);
     free(reader->polled.items);
     free(reader);
@@ -145,11 +148,21 @@ static bool next_of_current(Reader *reader, Block *block, size_t size) {
     return block->kind == BLOCK_DATA ? give(reader, block, BLOCK_DATA) : give_last(reader, block, block->kind);
 }
 
+static Source *next_last_line(Reader *reader) {
+    if (reader->last_lines_given == 0)
+        reader->last_lines = sweeps_last_lines(reader->sweeps);
+    bool has_more = reader->last_lines_given < reader->last_lines.count;
+    return has_more ? &reader->last_lines.items[reader->last_lines_given++] : NULL;
+}
+
 // Each source that is open is cut before the end is given.
 static bool give_end(Reader *reader, Block *block) {
     block->source = reader->feed.source ? reader->feed.source : streams_cut_one(&reader->streams);
     feed_close(&reader->feed);
-    return give(reader, block, block->source ? BLOCK_CUT : BLOCK_END);
+    if (block->source)
+        return give(reader, block, BLOCK_CUT);
+    block->source = reader->job->follow && reader->job->drain ? next_last_line(reader) : NULL;
+    return give(reader, block, block->source ? BLOCK_SOURCE_END : BLOCK_END);
 }
 
 bool reader_next(Reader *reader, Block *block, size_t size) {
@@ -162,7 +175,7 @@ bool reader_next(Reader *reader, Block *block, size_t size) {
         reader->flush_pending = false;
         return give(reader, block, BLOCK_FLUSH);
     }
-    if (reader->end_pending && !owes_input(reader))
+    if (reader->last_lines_given > 0 || (reader->end_pending && !owes_input(reader)))
         return give_end(reader, block);
     bool has_current = reader->current < reader->sources->count;
     if ((!has_current || streams_owe_bytes(&reader->streams)) && streams_next(&reader->streams, block, size))

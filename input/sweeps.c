@@ -227,6 +227,10 @@ void sweeps_end(Sweeps *sweeps, Sources *sweep) {
     *sweep = (Sources){0};
 }
 
+Sources sweeps_last_lines(const Sweeps *sweeps) {
+    return plan_last_lines(sweeps->inspection.planner.positions);
+}
+
 Instant sweeps_due(const Sweeps *sweeps) {
     return sweeps->rested ? sweeps->rested : sweeps->inspection_due;
 }

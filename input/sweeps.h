@@ -19,6 +19,9 @@ void sweeps_end(Sweeps *sweeps, Sources *sweep);
 Instant sweeps_due(const Sweeps *sweeps);
 int sweeps_fd(const Sweeps *sweeps);
 
+// What is left to give when --follow --drain ends. Blocks may be in use.
+Sources sweeps_last_lines(const Sweeps *sweeps);
+
 // Makes an inspection due at once.
 void sweeps_hurry(Sweeps *sweeps);
 

@@ -1,6 +1,7 @@
 #include "record/extract.h"
 
 #include "expr/unusable.h"
+#include "record/docker_line.h"
 #include "json/plain.h"
 #include "json/scan.h"
 #include "json/walk.h"
@@ -202,7 +203,7 @@ static bool is_array_of_records(Value value) {
 static inline bool extract_scanned(Extractor *extractor, Value record) {
     const Job *job = extractor->job;
     extractor->maker.text = LIKELY(record.kind == VALUE_OBJECT) ? value_text(record) : value_source(record);
-    if (UNLIKELY(extractor->maker.text.size > job->max_record ||
+    if (UNLIKELY(extractor->maker.text.size > job->max_record || is_docker_piece(extractor->maker.text) ||
                  (record.kind == VALUE_ARRAY && is_array_of_records(record))))
         return false;
     if (UNLIKELY(record.kind != VALUE_OBJECT && job->paths.reads_named_field)) {
@@ -285,9 +286,9 @@ static size_t count_plain_lanes(Extractor *extractor, size_t first) {
     const Lanes *lanes = &extractor->lanes;
     if (job->paths.levels.count > 1 || job->dedupe.count)
         return 0;
-    size_t lane = first;
+    size_t lane = first, longest = LESSER(job->max_record, DOCKER_PIECE_SIZE);
     while (lane < lanes->count && is_plain_kind(job, lanes->records[lane]) &&
-           (size_t)lanes->records[lane].size <= job->max_record &&
+           (size_t)lanes->records[lane].size <= longest &&
            !(UNLIKELY(extractor->sought) && has_sought_path(extractor, lane_slots(lanes, lane))))
         lane++;
     return lane - first;

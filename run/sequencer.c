@@ -114,25 +114,46 @@ static void take_frame(void *context, const Frame *frame) {
 // Gives the framer the bytes from `at` to `limit`, or to the next line end if that comes first. Returns where it
 // stopped.
 static size_t frame_some(Sequencer *sequencer, Text data, size_t at, size_t limit) {
-    size_t size = LESSER(limit - at, MOST_FRAMED_AT_ONCE);
-    const char *line_end = memchr(data.data + at, '\n', size);
-    if (line_end)
-        size = (size_t)(line_end + 1 - (data.data + at));
+    size_t most = LESSER(limit - at, MOST_FRAMED_AT_ONCE);
+    bool has_lines = sequencer->expectation.form != FORM_OBJECTS && data.data[at] != '[';
+    const char *line_end = memchr(data.data + at, '\n', has_lines ? limit - at : most);
+    size_t size = line_end ? (size_t)(line_end + 1 - (data.data + at)) : most;
     framer_push(current_framer(sequencer), (Text){data.data + at, size});
     return at + size;
 }
 
-// Uses the worker's items from the record at `at` to the end of its stretch, and returns that end.
-static size_t take_stretch(Sequencer *sequencer, Text data, Prescan *prescan, size_t at) {
-    const Stretch *stretch = &prescan->stretches.items[prescan->next_stretch++];
-    Location first = {sequencer->source->name, framer_position(current_framer(sequencer)).line, data.data + at};
-    fold_lasting_items(sequencer->fold, &prescan->items, prescan->next_item, stretch->items_end, first);
+// Uses the worker's items from the record at `at` up to `end`, which is in the same stretch.
+static void take_items(Sequencer *sequencer, const Block *block, Prescan *prescan, size_t at, size_t end) {
+    const Stretch *stretch = &prescan->stretches.items[prescan->next_stretch];
+    Text bytes = {block->data.data + at, end - at};
+    size_t first_item = prescan->next_item;
+    uint64_t line_ends;
+    if (end == stretch->end) {
+        line_ends =
+            stretch->line_ends - text_count((Text){block->data.data + stretch->start, at - stretch->start}, '\n');
+        prescan->next_item = stretch->items_end;
+        prescan->next_stretch++;
+    } else {
+        line_ends = text_count(bytes, '\n');
+        prescan_seek(prescan, block, end);
+    }
+    Location first = {sequencer->source->name, framer_position(current_framer(sequencer)).line, bytes.data};
+    fold_lasting_items(sequencer->fold, &prescan->items, first_item, prescan->next_item, first);
     fold_end_record(sequencer->fold);
     sequencer->source->has_frames = true;
-    prescan->next_item = stretch->items_end;
-    uint64_t passed = text_count((Text){data.data + stretch->start, at - stretch->start}, '\n');
-    framer_skip(current_framer(sequencer), (Text){data.data + at, stretch->end - at}, stretch->line_ends - passed);
-    return stretch->end;
+    framer_skip(current_framer(sequencer), bytes, line_ends);
+}
+
+// How far the worker's items hold from the record at `at`. The last piece of a line looked like a record to it.
+static size_t end_of_trust(const Sequencer *sequencer, Text data, const Prescan *prescan, size_t at) {
+    const Stretch *stretch = &prescan->stretches.items[prescan->next_stretch];
+    Framing *framing = sequencer->source->framing;
+    if (!framer_expects_record(current_framer(sequencer), stretch->in_array))
+        return at;
+    if (!framing_holds_pieces(framing))
+        return stretch->end;
+    bool has_lines = prescan->expected.form != FORM_OBJECTS;
+    return has_lines ? at + framing_count_unawaited(framing, (Text){data.data + at, stretch->end - at}) : at;
 }
 
 // False if the prescan is of no use from here on.
@@ -157,10 +178,11 @@ static size_t take_some(Sequencer *sequencer, const Block *block, Prescan *presc
     size_t next = prescan_seek(prescan, block, at);
     if (next > at)
         return frame_some(sequencer, block->data, at, next);
-    bool in_array = prescan->stretches.items[prescan->next_stretch].in_array;
-    if (framer_expects_record(current_framer(sequencer), in_array) && !framing_holds_pieces(sequencer->source->framing))
-        return take_stretch(sequencer, block->data, prescan, at);
-    return frame_some(sequencer, block->data, at, prescan_seek(prescan, block, at + 1));
+    size_t end = end_of_trust(sequencer, block->data, prescan, at);
+    if (end == at)
+        return frame_some(sequencer, block->data, at, prescan_seek(prescan, block, at + 1));
+    take_items(sequencer, block, prescan, at, end);
+    return end;
 }
 
 static void lose_rest(Sequencer *sequencer, const char *why) {

@@ -256,3 +256,20 @@ has_seen() {
 @test "with --append, each row is written once however often it is killed" {
     rotations follow 3
 }
+
+@test "--drain reads the last lines when a signal ends the run, with a state or without" {
+    local state
+    for state in '' '--state s'; do
+        printf '{"n":1}\n2024-05-01T10:00:00Z stdout F {"n":2}' >a
+        printf 'text' >b
+        : >c
+        # shellcheck disable=SC2086 # an option and its value
+        follow_each --drain --text n $state a b c
+        has_seen 1
+        stop
+        gives 143 1 2 text
+    done
+    lines '' '{"n":3}' >>a
+    try aggr -c 1 -o 'first(n)' --format raw --text n --state s a b c
+    gives 0 3
+}

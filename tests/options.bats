@@ -107,7 +107,7 @@ long_options() {
     refuses '--ports: needs --batch' --ports all
     refuses '--retry: needs --post or --exec' --retry 1
     refuses '--backoff: needs --retry' --exec cat --backoff 1s
-    refuses '--drain: needs --state' --drain
+    refuses '--drain: needs --follow or --state' --drain
 }
 
 @test "options that contradict each other are refused" {

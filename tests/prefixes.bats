@@ -99,6 +99,63 @@ prefix_of() {
     same "$(jq -r '"\(.line) \(.truncated) \(.error[:22])"' letters)" '3 true the record is too long'
 }
 
+@test "the lines of other streams and sources count while a piece waits, with their own line numbers" {
+    local other=("$AT"' stderr F {"n":1,"msg":"stdout"}' '{"n":2}' '' "[pod/b/app] $AT"' stdout F {"n":"x"}')
+    lines "$AT"' stdout P {"n":4,"k":' "${other[@]}" "$AT"' stdout F {"n":8}}' "${other[@]}" >in
+    both_ways -o 'sum(n), count()'
+    gives 1 '{"sum_n":10,"count":7}'
+    same "$(jq .line letters)" 7 12
+    lines "$AT"' stdout P {"n":4,"k":' "$AT"' stderr P {"n":8,"k":' '{"n":1}' "$AT"' stdout F {"n":9}}' '{"n":2}' >in
+    both_ways -o 'n=collect_field(n)'
+    gives 1 '{"n":[1,4,2]}'
+}
+
+# docker_pieces STREAM: the line on standard input as Docker's json-file driver writes it, 16,384 bytes to a piece.
+docker_pieces() {
+    split -b 16384 --filter "jq -Rsc '{log: ., stream: \"$1\", time: \"$AT\"}'"
+}
+
+# long_line SIZE: an object of so many bytes, full of escapes.
+long_line() {
+    printf '{"level":"warn","é":"%s"}\n' "$(yes '\\\"' | tr -d '\n' | head -c 400)$(printf "%$(($1 - 424))s")"
+}
+
+@test "the pieces of a long line in Docker's file are one record" {
+    long_line 40000 | docker_pieces stdout >out
+    long_line 16384 | docker_pieces stderr >err
+    docker_pieces stderr <<<'{"level":"info"}' >short
+    { sed -n 1p out && cat short && paste -d '\n' <(sed 1d out) err && cat short; } >in
+    both_ways -g log.level,stream -o 'n=count(), size=max(length(log))'
+    gives 0 '{"log_level":"info","stream":"stderr","n":2,"size":17}' \
+        '{"log_level":"warn","stream":"stdout","n":1,"size":40000}' '{"log_level":"warn","stream":"stderr","n":1,"size":16384}'
+    same "$(aggr -o 'first(.)' --format raw out)" "$(long_line 40000 | jq -Rsc "{log: ., stream: \"stdout\", time: \"$AT\"}")"
+    both_ways --max-record 30000
+    gives 1 '{"count":3}'
+    says '^aggr: all:3: the record is too long'
+}
+
+@test "Docker's pieces wait between runs, and count even if the last never comes" {
+    long_line 40000 | docker_pieces stdout >all
+    head -n 2 all >log
+    try aggr -o 'n=max(length(log))' log
+    gives 0 '{"n":32767}'
+    aggr --state s -g log.level log
+    tail -n 1 all >>log
+    try aggr --state s -g log.level log
+    gives 0 '{"log_level":"warn","count":1}'
+}
+
+@test "a record that only resembles Docker's piece stays a record of its own" {
+    long_line 40000 | docker_pieces stdout | head -n 1 >piece
+    local change
+    for change in '.log += "x"' '.log |= .[1:]' '.log |= .[1:] + "\n"' '.stream = "app"' 'del(.time)' '{log, k: "", stream, time}'; do
+        jq -c "$change" piece
+    done >in
+    docker_pieces stdout <<<end >>in
+    both_ways
+    gives 0 '{"count":7}'
+}
+
 @test "indented JSON behind prefixes is put together for each source" {
     lines 'a-1  | {' 'b-1  | {' 'a-1  |   "n": 1' 'b-1  |   "n": 2,' 'a-1  | }' 'b-1  | {"n":4}' 'b-1  | [{"n":8},{"n":16}]' >in
     both_ways -o 'sum(n)'
