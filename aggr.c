@@ -25,6 +25,7 @@
 // docs/architecture.md follows a record through them.
 #include "base/budget.h"
 #include "base/message.h"
+#include "base/parallel.h"
 #include "base/signals.h"
 #include "compile/read_job.h"
 #include "run/run.h"
@@ -62,6 +63,7 @@ int main(int argc, char **argv) {
     int status = STATUS_FAILED;
     if (job_read(argc, argv, clock_read(&clock).wall, &job)) {
         budget_set(job.memory);
+        errands_allow_threads(job.threads > 1);
         signals_install();
         status = run_job(&job, &clock);
     }

@@ -99,7 +99,7 @@ static void save_keys(const void *state, Bytes *out) {
         return;
     put_unsigned(out, saving.count);
     while (sorter_size(saving.sorter) > 0)
-        put_bytes(out, sorter_take(saving.sorter));
+        put_bytes(out, sorter_take(saving.sorter).body);
     sorter_free(saving.sorter);
 }
 

@@ -63,6 +63,14 @@ static inline void bytes_push(Bytes *bytes, char byte) {
     bytes->size++;
 }
 
+// memcpy for bytes that are mostly few, where both sides have TEXT_PADDING after them. Returns the end of the copy.
+static inline char *copy_padded(char *to, Text from) {
+    enum { STEP = TEXT_PADDING / 2 };
+    for (size_t at = 0; at < from.size; at += STEP)
+        memcpy(to + at, from.data + at, STEP);
+    return to + from.size;
+}
+
 // The contents, with a NUL put after them. Valid until the next change.
 static inline Text bytes_text(Bytes *bytes) {
     *bytes_reserve(bytes, 0) = '\0';

@@ -65,3 +65,33 @@ void parallel_for(size_t parts, size_t threads, PartFunction *work, PartFunction
         pthread_join(others[--started], NULL);
     free(others);
 }
+
+static bool errands_get_threads;
+
+void errands_allow_threads(bool allow) {
+    errands_get_threads = allow;
+}
+
+bool errands_have_threads(void) {
+    return errands_get_threads;
+}
+
+static void *run_errand(void *context) {
+    const Errand *errand = context;
+    errand->work(errand->context);
+    return NULL;
+}
+
+void errand_start(Errand *errand, void (*work)(void *context), void *context) {
+    errand->work = work;
+    errand->context = context;
+    errand->is_running = errands_get_threads && thread_start(&errand->thread, run_errand, errand);
+    if (!errand->is_running)
+        work(context);
+}
+
+void errand_finish(Errand *errand) {
+    if (errand->is_running)
+        pthread_join(errand->thread, NULL);
+    errand->is_running = false;
+}

@@ -1,4 +1,4 @@
-// A queue that gives its items back in the order of their keys, and holds any number of them in about one share of the
+// A queue that gives its items back in the order of their keys, and holds any number of them in about two shares of the
 // memory budget. Keys are compared as bytes, and none may be the start of another. Items with equal keys come back in
 // the order in which they were added. Adding and taking may alternate.
 #pragma once
@@ -12,7 +12,8 @@ typedef struct Sorter Sorter;
 Sorter *sorter_new(void);
 void sorter_free(Sorter *sorter);
 
-// Adds an item, whose body is whatever is appended to the result before sorter_end.
+// Adds an item, whose body is whatever is appended to the result before sorter_end. The key must have TEXT_PADDING
+// bytes after it.
 Bytes *sorter_begin(Sorter *sorter, Text key);
 void sorter_end(Sorter *sorter);
 
@@ -22,5 +23,12 @@ uint64_t sorter_size(const Sorter *sorter);
 // The key of the first item, in a sorter that is not empty. It lasts until the next call.
 Text sorter_first_key(Sorter *sorter);
 
-// Removes that item, and returns its body. That has TEXT_PADDING bytes after it, and lasts until the next call.
-Text sorter_take(Sorter *sorter);
+typedef struct {
+    Text key, body;
+} Sorted;
+
+// Removes that item. Its body has TEXT_PADDING bytes after it, and it lasts until the next call.
+Sorted sorter_take(Sorter *sorter);
+
+// Promises that nothing is added before all has been taken, so that another thread can prepare the next items.
+void sorter_read_ahead(Sorter *sorter);

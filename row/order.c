@@ -277,8 +277,9 @@ static void pass_on_held(Order *order) {
 }
 
 static void pass_on_from_disk(Order *order) {
+    sorter_read_ahead(order->on_disk);
     for (uint64_t last_asked = 0; sorter_size(order->on_disk) > 0;) {
-        const char *packed = sorter_take(order->on_disk).data;
+        const char *packed = sorter_take(order->on_disk).body.data;
         pass_on(order, unpack_row(&order->held, &packed));
         if (order->job->per.count > 0 && budget_is_short(&last_asked))
             budget_enforce("the values of --per", "give --per fewer of them");

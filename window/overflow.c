@@ -120,8 +120,7 @@ static Bytes *begin_item(const Overflow *overflow, Sorter *sorter, Text key, Spa
     return out;
 }
 
-static Text take_item(const Overflow *overflow, Sorter *sorter, Span *span) {
-    Text item = sorter_take(sorter);
+static Text open_item(const Overflow *overflow, Text item, Span *span) {
     if (!overflow->folder)
         return item;
     memcpy(span, item.data, sizeof *span);
@@ -131,7 +130,7 @@ static Text take_item(const Overflow *overflow, Sorter *sorter, Span *span) {
 // A table uses the low bits of the hash, and this the high ones.
 static Bytes *begin_waiting(Overflow *overflow, Span span, uint32_t hash) {
     Instant pane = span.start;
-    char key[LOT_KEY_SIZE], *end = overflow->has_panes ? put_start(key, pane) : key;
+    char key[LOT_KEY_SIZE + TEXT_PADDING], *end = overflow->has_panes ? put_start(key, pane) : key;
     overflow->pane_count += pane > overflow->latest_pane;
     overflow->latest_pane = GREATER(overflow->latest_pane, pane);
     uint32_t lot = hash >> (32 - LOT_BITS);
@@ -260,7 +259,7 @@ static const Record *take_record(Overflow *overflow, Text item, Text key) {
 
 static void pass_to_gathered(Overflow *overflow, Span span, Buffer *buffer) {
     bool has_start = job_has_spans(overflow->job);
-    char key[START_SIZE + sizeof(uint64_t)], *end = key;
+    char key[START_SIZE + sizeof(uint64_t) + TEXT_PADDING], *end = key;
     if (has_start && overflow->order == BY_START)
         end = put_start(end, span.start);
     end = put_word(end, buffer->first);
@@ -327,16 +326,19 @@ static void pass_on_folded(Overflow *overflow, Instant pane) {
     table_abandon(&overflow->lot);
 }
 
+static bool is_first_lot(Sorter *waiting, ShortKey lot) {
+    ShortKey first = padded_short_key(sorter_first_key(waiting));
+    return first.words[0] == lot.words[0] && first.words[1] == lot.words[1];
+}
+
 // Folds the items of the first lot, and returns how many there were.
 static size_t fold_lot(Overflow *overflow) {
     Sorter *waiting = overflow->waiting;
-    char lot[LOT_KEY_SIZE];
-    Text key = sorter_first_key(waiting);
-    memcpy(lot, key.data, key.size);
+    ShortKey lot = padded_short_key(sorter_first_key(waiting));
     size_t count = 0;
-    for (; sorter_size(waiting) > 0 && text_equal(sorter_first_key(waiting), (Text){lot, key.size}); count++) {
+    for (; sorter_size(waiting) > 0 && is_first_lot(waiting, lot); count++) {
         Span span;
-        Text item = take_item(overflow, waiting, &span);
+        Text item = open_item(overflow, sorter_take(waiting).body, &span);
         if (overflow->folder)
             fold_in_session(overflow, item, span);
         else
@@ -348,12 +350,15 @@ static size_t fold_lot(Overflow *overflow) {
 uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder order) {
     overflow->order = order;
     overflow->gathered_count = 0;
+    if (last_pane == NEVER)
+        sorter_read_ahead(overflow->waiting);
     for (Instant pane; (pane = overflow_first_pane(overflow)) != NEVER && pane <= last_pane;) {
         for (size_t items = 0;
              items < FEWEST_ITEMS && overflow->lot.count < FEWEST_BUFFERS && overflow_first_pane(overflow) == pane;)
             items += fold_lot(overflow);
         pass_on_folded(overflow, pane);
     }
+    sorter_read_ahead(overflow->gathered);
     return overflow->gathered_count;
 }
 
@@ -364,11 +369,12 @@ bool overflow_has_gathered(const Overflow *overflow) {
 Gathered overflow_take(Overflow *overflow) {
     if (!overflow_has_gathered(overflow))
         return (Gathered){0};
-    const char *key = sorter_first_key(overflow->gathered).data;
+    Sorted sorted = sorter_take(overflow->gathered);
+    const char *key = sorted.key.data;
     Gathered taken = {0};
     if (overflow->has_panes)
         taken.span.start = start_at(overflow->order == BY_START ? key : key + sizeof(uint64_t));
-    Text item = take_item(overflow, overflow->gathered, &taken.span);
+    Text item = open_item(overflow, sorted.body, &taken.span);
     taken.buffer = pool_take(&overflow->buffers->pool, take_header(item, &(Header){0}));
     take_buffer(overflow->job, item, taken.buffer);
     return taken;
