@@ -1,6 +1,9 @@
 #include "input/positions.h"
 
+#include "base/io.h"
+
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -117,18 +120,65 @@ static void load_position(Position *position, Decoder *in) {
     position->holds_pieces = take_at_most(in, 1);
 }
 
+static bool is_relative(const Position *position) {
+    return position->name[0] != '/';
+}
+
+static bool has_relative_name_here(const Positions *positions) {
+    for (size_t i = 0; i < positions->all.count; i++) {
+        const Position *position = positions->all.items[i];
+        if (is_relative(position) && !position->retired && !path_is_absent(position->name))
+            return true;
+    }
+    return false;
+}
+
+// A job that was tried by hand in the log's folder is then run by cron from another, so the names must go on leading
+// to the same files. But where the files have been moved or copied to this folder, the names are right as they are.
+static void keep_names_from(Positions *positions, Text saved_folder) {
+    char *folder = text_copy(saved_folder.data, saved_folder.size);
+    struct stat then, now;
+    bool is_elsewhere = stat(folder, &then) == 0 && stat(".", &now) == 0 && !same_file(&then, &now) &&
+                        !has_relative_name_here(positions);
+    for (size_t i = 0; is_elsewhere && i < positions->all.count; i++) {
+        Position *position = positions->all.items[i];
+        if (!is_relative(position))
+            continue;
+        char *name = text_format("%s/%s", folder, position->name);
+        free(position->name);
+        position->name = name;
+    }
+    free(folder);
+}
+
 void positions_load(Positions *positions, Decoder *in) {
+    Text folder = {0};
     for (size_t count = take_count(in); count > 0 && !in->failed; count--) {
-        Position *position = positions_add(positions, take_text(in));
+        Text name = take_text(in);
+        size_t size = name.size ? strnlen(name.data, name.size) : 0;
+        if (size < name.size)
+            folder = (Text){name.data + size + 1, name.size - size - 1};
+        Position *position = positions_add(positions, (Text){name.data, size});
         if (in->format == 1)
             load_format_1(position, positions->last_look, in);
         else
             load_position(position, in);
     }
+    if (folder.size > 0)
+        keep_names_from(positions, folder);
+}
+
+// `folder` may be NULL.
+static void save_name(const char *name, const char *folder, Bytes *out) {
+    Bytes text = {0};
+    bytes_append_string(&text, name);
+    if (folder)
+        bytes_format(&text, "%c%s", '\0', folder);
+    put_text(out, bytes_text(&text));
+    bytes_free(&text);
 }
 
 static void save_position(const Position *position, Bytes *out) {
-    put_text(out, text_of(position->name));
     put_unsigned(out, position->stamp.inode);
     put_signed(out, position->stamp.born);
     put_unsigned(out, position->stamp.size);
@@ -161,6 +211,9 @@ static void save_position(const Position *position, Bytes *out) {
 
 void positions_save(const Positions *positions, Bytes *out) {
     put_unsigned(out, positions->all.count);
-    for (size_t i = 0; i < positions->all.count; i++)
+    char folder[PATH_MAX];
+    for (size_t i = 0; i < positions->all.count; i++) {
+        save_name(positions->all.items[i]->name, i == 0 ? getcwd(folder, sizeof folder) : NULL, out);
         save_position(positions->all.items[i], out);
+    }
 }

@@ -300,3 +300,18 @@ stored_states_open() {
     load support/transcripts
     is_true_to_life "$(markdown_transcript "$ROOT/docs/formats.md")"
 }
+
+@test "a log is the same log when the job is run from another folder" {
+    local change
+    for change in 'sed -i 1d log' 'mv log log.2; echo 0 >log.1; gzip log.?'; do
+        rm -rf logs && mkdir logs
+        (cd logs && seq 10 >log && aggr --state s log && seq 11 20 >>log && eval "$change" && seq 21 30 >>log)
+        try aggr --state logs/s -o 'count()' "$PWD/logs/log"
+        gives 0 "{\"count\":$([[ $change == sed* ]] && echo 30 || echo 31)}"
+    done
+    rm -rf logs && mkdir logs
+    (cd logs && seq 10 >log && aggr --state s log)
+    cp -r logs copy && cd copy && seq 11 20 >>log
+    try aggr --state s log
+    gives 0 '{"count":20}'
+}
