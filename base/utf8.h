@@ -8,6 +8,11 @@
 #define UTF8_INVALID UINT32_MAX
 #define UTF8_REPLACEMENT 0xFFFD
 
+// Some editors, and PowerShell, put a byte order mark before the text of a file.
+static inline size_t utf8_byte_order_mark_size(const char *string) {
+    return string[0] == '\xEF' && string[1] == '\xBB' && string[2] == '\xBF' ? 3 : 0;
+}
+
 // Reads the character at *cursor, which must be before `end`, and moves past it. A malformed one gives UTF8_INVALID
 // and is passed as far as it could have been valid, at least one byte.
 uint32_t utf8_next(const char **cursor, const char *end);

@@ -24,6 +24,7 @@ typedef struct {
     Arena *arena;
     Text option_keys[OPTION_JOB];
     bool by_processing_time; // eventTimeField is then ignored
+    bool is_groovy;
     JobKeys keys;
 } KeyReader;
 
@@ -50,10 +51,6 @@ __attribute__((format(printf, 3, 4))) static void complain(KeyReader *reader, En
     va_start(arguments, format);
     refuse_with(&entry.origin, text_format_list(format, arguments));
     va_end(arguments);
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_word(Entry entry, const char *word) {
@@ -96,15 +93,19 @@ static const char *scalar_text(KeyReader *reader, Entry entry) {
     return NULL;
 }
 
+static bool opens_placeholder(const char *text) {
+    return text[0] == '{' && text[1] == '{';
+}
+
 // No expression has {{ outside its own quotes, so a named value that has is text with expressions in it.
 static bool is_template(const char *text, bool is_named) {
     const char *p = text;
-    for (; is_named && *p && !starts_with(p, "{{"); p++) {
+    for (; is_named && *p && !opens_placeholder(p); p++) {
         const char *closing_quote = *p == '"' || *p == '\'' ? strchr(p + 1, *p) : NULL;
         if (closing_quote)
             p = closing_quote;
     }
-    return starts_with(p, "{{");
+    return opens_placeholder(p);
 }
 
 // Puts a template in quotes. Only its text is escaped: what stands between {{ and }} is already an expression.
@@ -114,7 +115,7 @@ static void write_template(Bytes *out, const char *template) {
     bytes_push(out, '"');
     for (const char *p = template; *p; bytes_push(out, *p++)) {
         if (open_braces == 0) {
-            open_braces = starts_with(p, "{{") && p[2] != '{';
+            open_braces = opens_placeholder(p) && p[2] != '{';
             if (*p == '"' || *p == '\\')
                 bytes_push(out, '\\');
         } else if (open_quote) {
@@ -260,6 +261,7 @@ static void read_language(KeyReader *reader, Entry entry) {
     const char *name = json_string_value(entry.json);
     if (!name || (strcasecmp(name, "javascript") != 0 && strcasecmp(name, "groovy") != 0))
         complain(reader, entry, "must be \"javascript\" or \"groovy\"; either means aggr's own expressions");
+    reader->is_groovy = name && strcasecmp(name, "groovy") == 0;
 }
 
 static void read_trigger_type(KeyReader *reader, Entry entry) {
@@ -290,7 +292,7 @@ static void read_retry(KeyReader *reader, Entry entry) {
     size_t digits = strspn(text, "0123456789");
     const char *rest = text + digits + (text[digits] == 'x');
     rest += strspn(rest, " ");
-    bool has_backoff = starts_with(rest, opening) && rest[strlen(rest) - 1] == ')';
+    bool has_backoff = text_starts_with(text_of(rest), text_of(opening)) && rest[strlen(rest) - 1] == ')';
     if (!digits || (*rest && !has_backoff)) {
         complain(reader, entry, "cannot read \"%s\"; write it like \"3x exponential(30s)\"",
                  excerpt(text_of(text)).text);
@@ -411,11 +413,24 @@ static void read_object(KeyReader *reader, Entry entry, Nesting place) {
         read_member(reader, json_object_iter_key(next), member_of(reader, entry, next), place);
 }
 
+// Groovy fills in "${x}", which would here be the same text for every record. In a replacement it names a group.
+static void refuse_interpolation(KeyReader *reader, OptionId id) {
+    const SettingList *settings = &reader->keys.settings.of[id];
+    if (options[id].kind != TAKES_LIST && options[id].kind != TAKES_EXPRESSION && options[id].kind != TAKES_CONDITION)
+        return;
+    for (const Setting *setting = settings->items; setting < LIST_END(*settings); setting++) {
+        if (strstr(setting->text, "${") && !strstr(setting->text, "${{") && !strstr(setting->text, "sub("))
+            complain(reader, (Entry){.origin = *setting}, "${x} is not filled in; write {{x}}");
+    }
+}
+
 JobKeys job_keys_read(const Document *document, const char *name, Arena *arena) {
     KeyReader reader = {.document = document, .arena = arena};
     for (OptionId id = 0; id < OPTION_JOB; id++)
         reader.option_keys[id] = key_of_option(id, arena);
     read_object(&reader, (Entry){document->root, {.file = name, .key = ""}}, IN_TOP);
+    for (OptionId id = 0; reader.is_groovy && id < OPTION_JOB; id++)
+        refuse_interpolation(&reader, id);
     SettingList *time = &reader.keys.settings.of[OPTION_TIME];
     if (reader.by_processing_time && time->count && time->items->spelling != SPELLED_AS_FLAG)
         time->count = 0;

@@ -1,6 +1,10 @@
 // A job file: its text is read as JSON or YAML, its keys become settings, and the flags then replace those.
 #include "base/message.h"
+#include "base/utf8.h"
 #include "cli/job_keys.h"
+#include "input/diagnosis.h"
+#include "json/plain.h"
+#include "json/scan.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,11 +41,30 @@ static bool read_whole(const char *path, const char *name, Bytes *text) {
     return !failed && text->size <= LARGEST_JOB_FILE;
 }
 
+// The text near the fault is left out, since it may be a header's secret.
+static void refuse_json(Text text, const char *name, const json_error_t *error) {
+    static const char remedy[] = "this must be one JSON object in UTF-8, or for YAML be named *.yaml";
+    size_t start = skip_json_spaces(text, 0);
+    Syntax syntax;
+    syntax_begin(&syntax, start, 0, JSON_MAX_DEPTH);
+    bool is_broken =
+        start < text.size && syntax_check(&syntax, (Text){text.data + start, text.size - start}, true) == SYNTAX_BROKEN;
+    const char *near = strstr(error->text, " near '");
+    if (start == text.size)
+        report("%s: the job file is empty", name);
+    else if (json_error_code(error) == json_error_duplicate_key)
+        report("%s:%d: %s; keep one", name, error->line, error->text);
+    else if (is_broken)
+        report("%s:%d: %s; %s", name, error->line, diagnose_syntax(text, &syntax), remedy);
+    else
+        report("%s:%d: %.*s at column %d; %s", name, error->line,
+               near ? (int)(near - error->text) : JSON_ERROR_TEXT_LENGTH, error->text, error->column, remedy);
+}
+
 // A file whose name does not say which it is counts as JSON if it is that, and otherwise as YAML.
 static Document parse(Text text, const char *name) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(text.data, byte_order_mark, strlen(byte_order_mark)) == 0)
-        text = (Text){text.data + strlen(byte_order_mark), text.size - strlen(byte_order_mark)};
+    size_t mark = utf8_byte_order_mark_size(text.data);
+    text = (Text){text.data + mark, text.size - mark};
     bool is_json = strcmp(suffix_of(name), ".json") == 0;
     if (*suffix_of(name) && !is_json)
         return yaml_read(text, name);
@@ -49,13 +72,8 @@ static Document parse(Text text, const char *name) {
     json_t *root = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
     if (!root && !is_json)
         return yaml_read(text, name);
-    // The text near the fault is left out, since it may be a header's secret.
-    const char *near = root ? NULL : strstr(error.text, " near '");
-    if (!root && json_error_code(&error) == json_error_duplicate_key)
-        report("%s:%d: %s; keep one", name, error.line, error.text);
-    else if (!root)
-        report("%s:%d: %.*s at column %d; this must be one JSON object in UTF-8, or for YAML be named *.yaml", name,
-               error.line, near ? (int)(near - error.text) : JSON_ERROR_TEXT_LENGTH, error.text, error.column);
+    if (!root)
+        refuse_json(text, name, &error);
     return (Document){.root = root};
 }
 

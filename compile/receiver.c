@@ -1,6 +1,7 @@
 // The receiver of a delivery: its URL, headers and target. No message here shows a header's value or the URL, since
 // either may be a secret.
 #include "base/message.h"
+#include "base/utf8.h"
 #include "compile/values.h"
 
 #include <errno.h>
@@ -41,8 +42,9 @@ static const char *fault_of_header(const char *header) {
 static bool add_header_lines(const Setting *setting, char *text, Job *job) {
     for (size_t number = 1; text; number++) {
         char *line = strsep(&text, "\n");
+        line += strspn(line, " \t");
         size_t size = strlen(line);
-        if (size && line[size - 1] == '\r')
+        while (size && strchr(" \t\r", line[size - 1]))
             line[--size] = '\0';
         if (!size || *line == '#')
             continue;
@@ -66,7 +68,7 @@ static bool add_header_file(const Setting *setting, Job *job) {
         return refuse(setting, "%s: cannot read it: %s", path, strerror(error));
     if (size > LARGEST_HEADER_FILE || strlen(text) != size)
         return refuse(setting, "%s: a file of headers is text of at most 64 KiB, with one on each line", path);
-    return add_header_lines(setting, text, job);
+    return add_header_lines(setting, text + utf8_byte_order_mark_size(text), job);
 }
 
 static bool add_header(const Setting *setting, Job *job) {

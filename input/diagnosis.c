@@ -93,3 +93,9 @@ char *diagnose(const Breakage *breakage, const BadText *bad) {
     return text_format("not JSON: %s; %s: %s", diagnosis.cause,
                        diagnosis.remedy ? diagnosis.remedy : "mend or remove it", shown.text);
 }
+
+const char *diagnose_syntax(Text text, const Syntax *syntax) {
+    const char *habit =
+        syntax->position < text.size && !syntax_in_string(syntax) ? habit_at(text, syntax->position) : NULL;
+    return habit ? habit : syntax->error;
+}

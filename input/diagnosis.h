@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/framer.h"
+#include "json/syntax.h"
 
 // What is known when the fault is found.
 typedef struct {
@@ -16,3 +17,6 @@ typedef struct {
 
 // `bad` is the text that the breakage turned out to cover. The caller frees the result.
 char *diagnose(const Breakage *breakage, const BadText *bad);
+
+// The likeliest cause of SYNTAX_BROKEN in a text that was checked from its start.
+const char *diagnose_syntax(Text text, const Syntax *syntax);

@@ -1,6 +1,8 @@
 #include "input/whole_file.h"
 
 #include "base/message.h"
+#include "base/utf8.h"
+#include "input/diagnosis.h"
 #include "input/feed.h"
 #include "input/lookalike.h"
 #include "json/plain.h"
@@ -61,7 +63,7 @@ static void refuse_bad_text(const char *path, const BadText *bad) {
     const char *lookalike = bad->line == 1 ? lookalike_of(bad->text) : NULL;
     if (lookalike)
         refuse_file(path, bad->line, "%s", lookalike);
-    else if (starts_like_record(bad->text))
+    else if (starts_like_record(bad->text) || !strstr(bad->why, "; --"))
         refuse_file(path, bad->line, "%s", bad->why);
     else
         refuse_file(path, bad->line, "not JSON; mend or remove it: %s", excerpt(bad->text).text);
@@ -153,11 +155,10 @@ static bool keep_bytes(void *context, Text bytes) {
 }
 
 bool read_only_value(const char *path, Bytes *text, Value *value) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (!read_pieces(path, keep_bytes, text))
         return false;
     Text all = bytes_text(text);
-    size_t start = skip_json_spaces(all, strncmp(all.data, byte_order_mark, 3) == 0 ? 3 : 0);
+    size_t start = skip_json_spaces(all, utf8_byte_order_mark_size(all.data));
     if (start == all.size)
         return refuse_file(path, 0, "is empty; it must hold one JSON value");
     Foreign foreign = foreign_identify(all);
@@ -174,7 +175,7 @@ bool read_only_value(const char *path, Bytes *text, Value *value) {
         return refuse_file(path, 1, "%s", lookalike);
     if (result != SYNTAX_COMPLETE)
         return refuse_file(path, line, "not JSON: %s; mend it",
-                           result == SYNTAX_BROKEN     ? syntax.error
+                           result == SYNTAX_BROKEN     ? diagnose_syntax(all, &syntax)
                            : result == SYNTAX_TOO_DEEP ? "it is nested too deeply"
                                                        : "the value is cut short");
     if (stop < all.size)

@@ -171,6 +171,9 @@ END
     refuses_yaml 'name: &a [*a]' ':1:11: this alias has no complete anchor'
     refuses_yaml $'count: 1\n---\ncount: 2' ':3:1: this is a second document'
     refuses_yaml 'fill: on' ':1:1: fill: must be true or false'
+    refuses_yaml $'flow:\xc2\xa0a\ncount: 1' ':2:.*line 1 has a no-break space'
+    refuses_yaml $'```yaml\ncount: 1\n```' ':1:1: .*Markdown code fence'
+    refuses_yaml $'language: groovy\ngroup_by: k="${a}-x"' ':2:1: group_by: .*write \{\{x\}\}'
     refuses_yaml '' ': a job file must be'
     refuses_yaml "name: $(printf '[%.0s' {1..5000})" ':1:.*nested'
     local bomb='name: [&a0 [x, x]'
@@ -267,7 +270,10 @@ END
 @test "a file that is no job is refused" {
     refuses 'missing.json: cannot read the job file' -f missing.json
     refuses '\.: cannot read the job file' -f .
-    refuses_job $'{"count": 1,\n\n}' 'job.json:3: '
+    refuses_job $'{"count": 1,\n\n}' 'job.json:3: a trailing comma'
+    refuses_job $'// hourly\n{}' 'job.json:1: JSON has no comments'
+    refuses_job '{“count”: 1}' 'job.json:1: strings need straight'
+    refuses_job '' 'job.json: the job file is empty'
     refuses_job 'window: 5m' 'job.json:1: .*yaml'
     refuses_job '[]' 'must be one JSON object'
     seq 200000 >large

@@ -116,8 +116,10 @@ setup() {
     local form
     lines '{"sku":1}' '{"sku":' >broken
     lines 'sku,price' 'a,1' >csv
+    lines '// from billing' '{"sku":1}' >comment
     gzip <prices | head -c 40 >cut.gz
     for form in 't[sku]' t; do
+        refuses '^aggr: comment:1: not JSON: JSON has no comments' --lookup "$form=comment"
         refuses '^aggr: absent: cannot read it: No such' --lookup "$form=absent"
         refuses '^aggr: \.: cannot read it: .*directory' --lookup "$form=."
         refuses '^aggr: broken:2: ' --lookup "$form=broken"

@@ -77,7 +77,7 @@ AS_THEY_ARE=(-c 1 -o 'answers=first(answers), echo=first(echo)')
 
 @test "headers come from flags and files, and are shown nowhere, even if the server quotes them" {
     start_server
-    printf '# the token\r\nAuthorization: Bearer s3cret-token\r\n\r\ncontent-type: text/json\n' >headers
+    printf '\xef\xbb\xbf# the token\r\nAuthorization: Bearer s3cret-token \r\n \r\n  content-type: text/json\n' >headers
     try aggr "${AS_THEY_ARE[@]}" --post "$URL/?key=s3cret" --header @headers --header 'X-One: 1' --dead-letter dead \
         <<<'{"answers":[401],"echo":true}'
     gives 1
