@@ -22,6 +22,8 @@
 #include "expr/tree.h"
 #include "time/duration.h"
 
+#include <stdlib.h>
+
 typedef struct {
     Lexer *lexer;
     size_t depth;
@@ -416,6 +418,15 @@ static Expr *parse_binary(Parser *parser, Level loosest) {
     }
 }
 
+// JavaScript's a?.b begins like the choice a ? .b : c, and fails only later.
+static void explain_optional_chaining(Lexer *lexer, Token mark) {
+    if (!lexer->error || mark.spaced || mark.text.data[1] != '.')
+        return;
+    free(lexer->error);
+    lexer->error = NULL;
+    lexer_fail(lexer, mark.text.data, "there is no ?. here; write a plain dot, which also gives null after a null");
+}
+
 // conditional = binary [ "?" expression ":" conditional | "?:" conditional ]
 static Expr *parse_conditional(Parser *parser) {
     Lexer *lexer = parser->lexer;
@@ -424,11 +435,14 @@ static Expr *parse_conditional(Parser *parser) {
     if (lexer_accept(lexer, "?:")) {
         value = node_operator(lexer, "or_else", value->spelling.data, value);
         node_add_operand(lexer, value, parse_conditional(parser));
-    } else if (lexer_accept(lexer, "?")) {
+    } else if (token_is(lexer->token, "?")) {
+        Token mark = lexer->token;
+        lexer_take(lexer);
         value = node_operator(lexer, "?:", value->spelling.data, value);
         node_add_operand(lexer, value, parse_expression(parser));
         lexer_expect(lexer, ":", "a colon and the value for false, as in c ? a : b");
         node_add_operand(lexer, value, parse_conditional(parser));
+        explain_optional_chaining(lexer, mark);
     }
     parser->depth--;
     return value;

@@ -28,6 +28,7 @@ struct Expr {
     Path path;
     size_t input;
     bool has_default;        // set by binding: a ?? takes its null
+    bool is_summed;          // likewise: a sum takes its value, null too
     const void *prepared;    // likewise: what its evaluation has worked out beforehand
     const char *hint;        // likewise: what to tell the user if it is evaluated in a way that was probably not meant
     const char *time_format; // likewise: --time-format, or NULL
@@ -100,6 +101,9 @@ typedef struct Binder {
 
 // Resolves paths and functions in place. An aggregate that is not claimed is a mistake.
 bool expr_bind(Expr *expr, Binder *binder, char **error);
+
+// After binding the argument of a sum: sets is_summed in it and in its terms.
+void expr_note_summed(Expr *expr);
 
 // What one thread evaluates with. Zero what is not named here, and release it with scope_free().
 struct Scope {

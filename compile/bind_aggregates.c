@@ -145,8 +145,10 @@ bool add_result(Compiler *compiler, Expr *call, size_t *result, char **error) {
     size_t argument;
     if ((*error = check_arrays(&run, &job->arena)) || !add_arguments(compiler, &run, &argument, error))
         return false;
-    if (strcmp(wanted.aggregate->name, "sum") == 0)
+    if (strcmp(wanted.aggregate->name, "sum") == 0) {
         job->arguments.items[argument].is_summed = true;
+        expr_note_summed((Expr *)job->arguments.items[argument].expr);
+    }
     wanted.store = add_store(job, wanted.aggregate->accumulator, argument);
     for (*result = 0; *result < job->results.count; ++*result) {
         const Result *known = &job->results.items[*result];

@@ -121,6 +121,14 @@ static void note_default(Expr *expr) {
         note_default(expr->operands[i]);
 }
 
+void expr_note_summed(Expr *expr) {
+    if (expr_is_condition(expr))
+        return;
+    expr->is_summed = true;
+    for (size_t i = expr_is_operator(expr, "?:") || gives_default(expr); i < expr->operand_count; i++)
+        expr_note_summed(expr->operands[i]);
+}
+
 static char *bind_node(Expr *expr, Binder *binder) {
     if (gives_default(expr))
         note_default(expr->operands[0]);

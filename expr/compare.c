@@ -83,12 +83,14 @@ static bool make_timestamp(Operand operand, Measure *measure, Scope *scope) {
     return is_one || operand_as_instant(operand, scope, &measure->instant);
 }
 
-// A literal such as 90s is a number, but one of seconds. And zero is zero in any unit.
-static bool counts_as_duration(Operand operand, const Measure *measure) {
+bool is_duration_literal(const Expr *expr) {
     Decimal seconds;
-    return measure->kind == MEASURE_NUMBER &&
-           (measure->number.coefficient == 0 ||
-            (operand.expr->kind == EXPR_LITERAL && duration_read(operand.expr->spelling, &seconds)));
+    return expr->kind == EXPR_LITERAL && duration_read(expr->spelling, &seconds);
+}
+
+// Zero is zero in any unit.
+static bool counts_as_duration(Operand operand, const Measure *measure) {
+    return measure->kind == MEASURE_NUMBER && (measure->number.coefficient == 0 || is_duration_literal(operand.expr));
 }
 
 // `other` is a duration.

@@ -31,6 +31,9 @@ bool compare_operands(Operand left, Operand right, Scope *scope, int *order);
 // At binding: measures a literal string now, so that compare_operands() need not for each record.
 void compare_prepare(Expr *operand, Arena *arena);
 
+// A literal such as 90s is a number, but one of seconds.
+bool is_duration_literal(const Expr *expr);
+
 // Reads the other side of a timestamp as one. False if it stands for null, or is reported as unusable.
 bool operand_as_instant(Operand operand, Scope *scope, Instant *out);
 

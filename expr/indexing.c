@@ -39,9 +39,21 @@ static Value find_in_contents(const Contents *contents, Value whole, PathStep st
     return !step.name.data && index < contents->count ? contents->items[index].key : (Value){0};
 }
 
+// prefix() has no other members than these, so any other would be null in every record.
+static char *check_part_of_prefix(const Expr *whole, const Expr *key) {
+    static const char *const parts[] = {"source", "time", "stream", "text"};
+    if (whole->kind != EXPR_CALL || !text_equal(whole->name, text_of("prefix")) || key->literal.kind != VALUE_STRING)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (text_equal(value_text(key->literal), text_of(parts[i])))
+            return NULL;
+    }
+    return expr_error(key, "a prefix has no such part; choose from: source, time, stream, text");
+}
+
 char *bind_index(Expr *expr, Binder *binder) {
     contents_prepare(expr, expr->operands[0], expr->operands[1], binder->paths);
-    return NULL;
+    return check_part_of_prefix(expr->operands[0], expr->operands[1]);
 }
 
 Value evaluate_index(const Expr *expr, Scope *scope) {

@@ -2,6 +2,7 @@
 #include "expr/families.h"
 
 #include "expr/compare.h"
+#include "expr/null_term.h"
 #include "json/measure.h"
 
 char *prepare_least(Expr *call, Binder *binder) {
@@ -17,6 +18,9 @@ static Value choose(const Call *call, int wanted) {
     size_t candidates = 0;
     for (size_t i = 0; i < expr->operand_count; i++) {
         Operand next = {expr->operands[i], evaluate_operand(expr, i, call->scope)};
+        // To pass over `used - included` for want of `included` would hide from the sum that it lacks `used`.
+        if (value_is_null(next.value) && expr->is_summed && lacks_some_terms(next.expr, call->scope))
+            return NULL_VALUE;
         if (value_is_blank(next.value))
             continue;
         int order = wanted;

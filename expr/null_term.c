@@ -42,15 +42,16 @@ static const Expr *chosen_branch(const Expr *expr, Inquiry *inquiry) {
     return expr;
 }
 
-static bool has_value(const Expr *expr, Inquiry *inquiry) {
+// Whether one of its fields is blank, or else whether one is not.
+static bool has_field(const Expr *expr, bool blank, Inquiry *inquiry) {
     expr = chosen_branch(expr, inquiry);
     if (is_field(expr)) {
         Value value = evaluate_quietly(expr, inquiry);
         inquiry->has_timestamp = measure_of(value).kind == MEASURE_TIMESTAMP;
-        return !value_is_blank(value);
+        return value_is_blank(value) == blank;
     }
     for (size_t i = 0; i < expr->operand_count; i++) {
-        if (has_value(expr->operands[i], inquiry))
+        if (has_field(expr->operands[i], blank, inquiry))
             return true;
     }
     return false;
@@ -74,12 +75,16 @@ static const Expr *find_null_field(const Expr *expr, Inquiry *inquiry) {
 }
 
 bool has_term_with_value(const Expr *expr, Scope *scope) {
-    return has_value(expr, &(Inquiry){.scope = scope});
+    return has_field(expr, false, &(Inquiry){.scope = scope});
+}
+
+bool lacks_some_terms(const Expr *expr, Scope *scope) {
+    return has_term_with_value(expr, scope) && has_field(expr, true, &(Inquiry){.scope = scope});
 }
 
 void report_null_term(const Expr *expr, Scope *scope) {
     Inquiry inquiry = {.scope = scope};
-    const Expr *field = has_value(expr, &inquiry) ? find_null_field(expr, &inquiry) : NULL;
+    const Expr *field = has_field(expr, false, &inquiry) ? find_null_field(expr, &inquiry) : NULL;
     if (!field)
         return;
     Value value = evaluate_quietly(field, &inquiry);

@@ -7,5 +7,8 @@
 // Whether the expression, which gave null, reads a field of this record that is not null.
 bool has_term_with_value(const Expr *expr, Scope *scope);
 
+// Whether it also reads one that is.
+bool lacks_some_terms(const Expr *expr, Scope *scope);
+
 // For the argument of a sum that gave null. If the cause is one null field beside others that are not, reports it.
 void report_null_term(const Expr *expr, Scope *scope);

@@ -54,13 +54,9 @@ static Value evaluate_or(const Expr *expr, Scope *scope) {
     return value_of_bool(operand_is_true(expr, 0, scope) || operand_is_true(expr, 1, scope));
 }
 
-static Value evaluate_or_with_hint(const Expr *expr, Scope *scope) {
-    give_hint(scope, expr);
-    return evaluate_or(expr, scope);
-}
-
 // People who know JavaScript write `name || "none"` for a default, and beginners write `status == 500 || 503`.
 static char *bind_or(Expr *expr, Binder *binder) {
+    (void)binder;
     const Expr *left = expr->operands[0], *right = expr->operands[1];
     if (right->kind != EXPR_LITERAL || right->literal.kind <= VALUE_TRUE || left->levels_read == 0)
         return NULL;
@@ -69,10 +65,8 @@ static char *bind_or(Expr *expr, Binder *binder) {
         return expr_error(right, "this is not compared with anything; write %s in [%s, %s]",
                           bare_spelling(left->operands[0]).text, excerpt(left->operands[1]->spelling).text,
                           constant.text);
-    expr->hint = kept_format(binder->arena, "|| gives only true or false; for a default, write %s ?? %s",
-                             bare_spelling(left).text, constant.text);
-    expr->evaluate = evaluate_or_with_hint;
-    return NULL;
+    return expr_error(right, "|| gives only true or false; for a default, write %s ?? %s", bare_spelling(left).text,
+                      constant.text);
 }
 
 static Value evaluate_and(const Expr *expr, Scope *scope) {
@@ -127,12 +121,32 @@ static char *refuse_elements_beside_scalar(const Expr *expr) {
     return NULL;
 }
 
+// `d == 90s` goes by length, as `d < 90s` does.
+static Value evaluate_same_duration(const Expr *expr, Scope *scope) {
+    Value left = evaluate_operand(expr, 0, scope), seconds = evaluate_operand(expr, 1, scope);
+    Measure measure = measure_of(left);
+    if (measure.kind == MEASURE_DURATION)
+        left = value_of_decimal(measure.number, scope->arena);
+    return value_of_bool(compare_equal(left, seconds, scope->arena) == expr_is_operator(expr, "=="));
+}
+
+// In `level == error`, the quotes were most likely forgotten, or taken by the shell.
+static void suspect_bare_word(Expr *operand, Arena *arena) {
+    if (operand->kind == EXPR_PATH && operand->path.step_count == 1 &&
+        text_equal(operand->spelling, operand->path.steps[0].name))
+        operand->hint = kept_format(arena, "if that is text, write \"%s\"", excerpt(operand->spelling).text);
+}
+
 // expr->prepared is set if the literal is a time.
 static char *bind_equality(Expr *expr, Binder *binder) {
     char *error = refuse_elements_beside_scalar(expr);
     if (error)
         return error;
     Expr *literal = expr->operands[1];
+    if (is_duration_literal(literal))
+        expr->evaluate = evaluate_same_duration;
+    if (expr->operands[0]->kind != EXPR_LITERAL)
+        suspect_bare_word(literal, binder->arena);
     if (literal->kind != EXPR_LITERAL || literal->literal.kind < VALUE_NUMERAL)
         return NULL;
     compare_prepare(literal, binder->arena);

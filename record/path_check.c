@@ -4,6 +4,7 @@
 #include "record/seen_names.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { RECORDS_SAMPLED = 10000 };
 
@@ -104,6 +105,18 @@ static bool is_shown_in_rows(const Job *job, const Expr *path) {
     return false;
 }
 
+// What other languages write for true, false and null is a path here. NULL for any other.
+static const char *literal_meant_by(const Expr *path) {
+    static const char *const words[][2] = {{"true", "true"}, {"false", "false"}, {"null", "null"},
+                                           {"none", "null"}, {"nil", "null"},    {"undefined", "null"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (path->spelling.size == strlen(words[i][0]) &&
+            strncasecmp(path->spelling.data, words[i][0], path->spelling.size) == 0)
+            return words[i][1];
+    }
+    return NULL;
+}
+
 static void tell_of(const PathCheck *check, Faults *faults, const Expr *path, NearestName nearest, bool at_end) {
     if (!nearest.name.data && !check->job->strict && is_shown_in_rows(check->job, path))
         return;
@@ -112,6 +125,10 @@ static void tell_of(const PathCheck *check, Faults *faults, const Expr *path, Ne
     if (nearest.name.data)
         bytes_format(&message, "; did you mean %s%s?", text_starts_with(nearest.name, text_of("source.")) ? "." : "",
                      excerpt(nearest.name).text);
+    else if (literal_meant_by(path))
+        bytes_format(&message, "; did you mean %s?", literal_meant_by(path));
+    else if (path->hint)
+        bytes_format(&message, "; %s", path->hint);
     else
         seen_names_list(&check->seen, &message);
     bool counts = at_end && is_mistyped(path, nearest);

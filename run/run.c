@@ -106,6 +106,8 @@ int run_job(const Job *job, Clock *clock) {
     else
         read_input(&run);
     sink_flush(run.sink);
+    if (!run.faults.halted)
+        sink_report_absent_names(run.sink, &run.faults);
     destination_finish(sink_destination(run.sink));
     Totals totals = fold_totals(run.fold);
     sink_close(run.sink);

@@ -7,6 +7,7 @@
 // early a round that the next row would have ended anyway.
 #include "sink/sink.h"
 
+#include "row/name_check.h"
 #include "row/shaper.h"
 #include "sink/bulk.h"
 #include "sink/live_table.h"
@@ -35,6 +36,7 @@ struct Sink {
     bool shapes;        // the job has --having or --map
     bool sorts_outputs; // --sort sees the fields of -o just as they are named
     Order *order;
+    NameCheck shaping_names, ordering_names;
     Writer *writer;
     Pause pause; // what the end of the current round is to the writer
     Output standard;
@@ -80,6 +82,8 @@ static void enter_section(Sink *sink, Section section) {
 
 static void order_row(void *context, const Row *row) {
     Sink *sink = context;
+    if (name_check_is_seeking(&sink->ordering_names))
+        name_check_row(&sink->ordering_names, row);
     order_add(sink->order, row);
 }
 
@@ -87,10 +91,12 @@ static void order_row(void *context, const Row *row) {
 static void take_row(Sink *sink, const Row *row, const Flush *flush) {
     if (sink->stopped)
         return;
+    if (name_check_is_seeking(&sink->shaping_names))
+        name_check_row(&sink->shaping_names, row);
     if (sink->shapes)
         shaper_add(sink->shaper, row, flush);
     else
-        order_add(sink->order, row);
+        order_row(sink, row);
 }
 
 static void take_object(Sink *sink, Value object) {
@@ -122,6 +128,8 @@ Sink *sink_open(const Job *job, bool live, FailureHandler *on_failure, void *con
     sink->sorts_outputs = !sink->shapes && names_are_known(&job->fields);
     sink->shaper = shaper_new(job, live, order_row, hand_over, sink);
     sink->order = order_new(job, emit_row, hand_over, sink);
+    sink->shaping_names = name_check_for_shaping(job);
+    sink->ordering_names = name_check_for_ordering(job);
     sink->destination = destination_open(&(DestinationSetup){job, &sink->standard, on_failure, context, live});
     sink->writer = writer_open((Writer){job, sink->destination, live, hand_over, .context = sink});
     if (job->step && !job->partial)
@@ -166,7 +174,8 @@ static void emit_line(void *context, Text line) {
 }
 
 void sink_buffers(Sink *sink, const FlushList *list) {
-    if (sink->stopped || !bulk_suits(sink->writer, list)) {
+    bool checks_names = name_check_is_seeking(&sink->shaping_names) || name_check_is_seeking(&sink->ordering_names);
+    if (sink->stopped || checks_names || !bulk_suits(sink->writer, list)) {
         for (size_t i = 0; i < list->count; i++) {
             Flush flush = flush_at(list, i);
             sink_buffer(sink, &flush);
@@ -285,6 +294,11 @@ uint64_t sink_rows(const Sink *sink) {
     return sink->rows - (uint64_t)sink->destination->undelivered;
 }
 
+void sink_report_absent_names(const Sink *sink, Faults *faults) {
+    name_check_conclude(&sink->shaping_names, faults);
+    name_check_conclude(&sink->ordering_names, faults);
+}
+
 void sink_close(Sink *sink) {
     sink->pause = PAUSE_REQUEST;
     sink_flush(sink);
@@ -293,6 +307,8 @@ void sink_close(Sink *sink) {
     writer_close(sink->writer);
     flush_with(sink, output_close);
     destination_close(sink->destination);
+    name_check_free(&sink->shaping_names);
+    name_check_free(&sink->ordering_names);
     order_free(sink->order);
     shaper_free(sink->shaper);
     row_maker_free(sink->maker);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "job.h"
+#include "report/faults.h"
 #include "sink/destination.h"
 #include "window.h"
 
@@ -51,6 +52,9 @@ Destination *sink_destination(const Sink *sink);
 
 // Rows and events written or delivered so far.
 uint64_t sink_rows(const Sink *sink);
+
+// After the last row: reports what the job reads from rows, and none of them had.
+void sink_report_absent_names(const Sink *sink, Faults *faults);
 
 // Flushes, and ends the step script.
 void sink_close(Sink *sink);

@@ -50,6 +50,7 @@ END
 @test "durations are ordered as durations" {
     evaluates '{"a":"900ms","b":"1.2s","iso":"PT1M30S","zero":0}' <<'END'
 [a < b, b < iso, iso <= "1m30s", "85µs" < a, a > 100ms, b >= 1m, a > zero] => [true,true,true,true,true,false,true]
+[iso == 90s, a != 0.9s, b == 1s, b != 1s, zero == 0s, iso == 90, iso == "90s"] => [true,false,false,true,true,false,false]
 END
     try aggr -o 'lo=min(.), hi=max(.), top=max_by(., ., 2)' < <(lines '"900ms"' '"1m"' '"1.2s"' '"PT60S"' '"85µs"')
     gives 0 '{"lo":"85µs","hi":"1m","top":["1m","PT60S"]}'
@@ -151,7 +152,7 @@ END
     local expression
     for expression in 'contains(a, "curl")=matches\(a, ' '"curl" in a=matches\(a, ' 'a in ["x"]=VALUE in a' \
         'a == "curl/8"="curl/8" in a' 't != "2024-05-01"=compare times' 't == "2024-05-01T12:00:00+02:00"=compare times' \
-        'n || "none"=n \?\? "none"' 'n - m ?? 0=\(m \?\? 0\)'; do
+        'n - m ?? 0=\(m \?\? 0\)'; do
         try aggr -o "n=count_if(${expression%=*})" < <(lines '{"a":["curl/8"],"n":1,"t":"2024-05-01T10:00:00Z"}'{,} '{"a":["curl"],"n":1,"m":2}')
         same "status ${status?}" 'status 0'
         says "^aggr: stdin:1: .*${expression##*=}"
@@ -166,7 +167,8 @@ END
 @test "a sum does not lose a record for want of one term" {
     lines '{"a":100,"b":10}' '{"a":100}' '{"event":"login"}' >in
     local expression
-    for expression in 'a - b' 'round(a * b, 2)' 'a > 0 ? -(a + b) : 0' '(a ?? 0) * 2 + b'; do
+    for expression in 'a - b' 'round(a * b, 2)' 'a > 0 ? -(a + b) : 0' '(a ?? 0) * 2 + b' 'greatest(a - b, 0)' \
+        '2 * least(greatest(a - b, 0), 50)'; do
         try aggr --stats -o "x=sum($expression), y=avg($expression)" in
         same "status ${status?}" 'status 1'
         says '^aggr: in:2: b: null .*\(b \?\? 0\)'
@@ -174,6 +176,9 @@ END
     done
     try aggr -o 'v=sum(a - (b ?? 0)), w=sum((a - b) ?? 0), x=avg(a - b), y=sum(b * 2), z=sum(b ? a - b : null), u=sum((a ? 1 : 2) * b)' in
     gives 0 '{"v":190,"w":90,"x":90,"y":20,"z":90,"u":10}'
+    says_nothing
+    try aggr -o 'v=sum(least(a, b)), w=sum(greatest(b * 2, 1)), x=min(greatest(a - b, 1)), y=sum(least(a / 0, 1))' in
+    gives 0 '{"v":110,"w":22,"x":1,"y":3}'
     says_nothing
 }
 

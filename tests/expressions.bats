@@ -188,6 +188,9 @@ END
 a = 1 => write ==
 a <> 1 => write !=
 a AND b => write &&
+a || "none" => write a \?\? "none"
+a?.b ?: 1 => write a plain dot
+a?.trim() => write a plain dot
 a ** 2 => pow\(
 a == “x” => straight quotes
 a == "x => never closed

@@ -37,6 +37,32 @@ load helpers
     gives 0 '{"a":1,"b":0}'
 }
 
+@test "a word that was meant as text or as a literal is recognised" {
+    local pair
+    for pair in 'error=if that is text, write "error"$' 'True=did you mean true' 'undefined=did you mean null'; do
+        try aggr --where "level == ${pair%=*}" <<<'{"level":"error"}'
+        gives 0 '{"count":0}'
+        says "^aggr: no record has ${pair%=*}; ${pair#*=}"
+    done
+}
+
+@test "where the names of rows are not known beforehand, they are checked at the end" {
+    local job=(-g k -o '...last(.)')
+    lines '{"k":1}' '{"k":2,"total":5}' >in
+    try aggr "${job[@]}" --sort -totl in
+    gives 1 '{"k":1}' '{"k":2,"total":5}'
+    says '^aggr: no row has totl; did you mean total\?$'
+    try aggr "${job[@]}" --having 'Total > 1' in
+    gives 1
+    says 'no row has Total'
+    try aggr "${job[@]}" --map refund in
+    gives 0 '{"refund":null}' '{"refund":null}'
+    says 'no row has refund'
+    try aggr "${job[@]}" --having '!partial && total' --map 'a=total + (totl ?? 1), b=a * 2' --sort b in
+    gives 0 '{"a":6,"b":12}'
+    says_nothing
+}
+
 @test "a member of the record's own source is suggested with its dot" {
     lines '{"source": {"connector": "http", "aggregate": {"group_by": "source.id"}}}' >job.json
     try aggr -f job.json <<<'{"source":{"id":2}}'

@@ -213,6 +213,7 @@ long_line() {
     same "${lines[0]}" '{"batch":"stdin","p":null}'
     refuses 'file\(\) may differ from record to record' -o 'file()'
     refuses 'belongs to a record' --map 'p=prefix()'
+    refuses 'no such part; choose from: source, ' -g 'prefix().pod'
     refuses 'the same for all records' -o 'top(x, file())'
 }
 
