@@ -1,10 +1,12 @@
 #include "base/codec.h"
 
-#include <sys/mman.h>
+#include "base/io.h"
+
+#include <errno.h>
 
 typedef unsigned __int128 Unsigned128;
 
-enum { MOST_RESIDENT = 1 << 20 }; // a multiple of any page size
+enum { WINDOW_SIZE = 1 << 20, LONGEST_VARINT = 19 };
 
 static _Thread_local Outlet outlet;
 
@@ -17,24 +19,49 @@ bool codec_has_outlet(const Bytes *out) {
 }
 
 static inline void drain_if_full(Bytes *out) {
-    if (UNLIKELY(out->size >= MOST_RESIDENT && codec_has_outlet(out))) {
+    if (UNLIKELY(out->size >= WINDOW_SIZE && codec_has_outlet(out))) {
         outlet.drain(outlet.context, bytes_text(out));
         out->size = 0;
     }
 }
 
-// A text that still points into those pages only has them read again.
-static inline void let_go_of_passed_pages(Decoder *in) {
-    if (LIKELY(!in->resident_from || in->next - in->resident_from < MOST_RESIDENT))
-        return;
-    size_t passed = (size_t)(in->next - in->resident_from) / MOST_RESIDENT * MOST_RESIDENT;
-    madvise((void *)in->resident_from, passed, MADV_DONTNEED);
-    in->resident_from += passed;
+Decoder decoder_of_file(Inlet *inlet) {
+    static const char nothing[1];
+    return (Decoder){.next = nothing, .end = nothing, .inlet = inlet, .unread = inlet->size};
+}
+
+void inlet_free(Inlet *inlet) {
+    for (size_t i = 0; i < COUNT_OF(inlet->windows); i++)
+        bytes_free(&inlet->windows[i]);
+}
+
+// What is left of the last window is read again, so a copy of a decoder can go its own way.
+static void read_window(Decoder *in, size_t needed) {
+    Inlet *inlet = in->inlet;
+    uint64_t left = decoder_left(in);
+    size_t size = LESSER(GREATER(needed, WINDOW_SIZE), left);
+    Bytes *window = &inlet->windows[inlet->turn++ % COUNT_OF(inlet->windows)];
+    bytes_clear(window);
+    errno = EIO; // for a file that ends too soon
+    if (read_at(inlet->fd, bytes_reserve(window, size), size, (off_t)(inlet->size - left)) != (ssize_t)size) {
+        inlet->error = errno;
+        in->failed = true;
+        size = left = 0;
+    }
+    in->next = window->data;
+    in->end = window->data + size;
+    in->unread = left - size;
+}
+
+// Brings so many bytes into memory, or all that are left.
+static inline void look_ahead(Decoder *in, size_t size) {
+    if (UNLIKELY(in->unread > 0 && (size_t)(in->end - in->next) < size))
+        read_window(in, size);
 }
 
 static void put_varint(Bytes *out, Unsigned128 number) {
     drain_if_full(out);
-    char *start = bytes_reserve(out, 19), *p = start;
+    char *start = bytes_reserve(out, LONGEST_VARINT), *p = start;
     for (; number >= 0x80; number >>= 7)
         *p++ = (char)(number | 0x80);
     *p++ = (char)number;
@@ -42,7 +69,7 @@ static void put_varint(Bytes *out, Unsigned128 number) {
 }
 
 static Unsigned128 take_varint(Decoder *in) {
-    let_go_of_passed_pages(in);
+    look_ahead(in, LONGEST_VARINT);
     Unsigned128 number = 0;
     for (int shift = 0; !in->failed && in->next < in->end && shift < 128; shift += 7) {
         unsigned char byte = (unsigned char)*in->next++;
@@ -90,12 +117,13 @@ __int128 take_signed(Decoder *in) {
 
 size_t take_count(Decoder *in) {
     uint64_t count = take_unsigned(in);
-    in->failed |= count > (uint64_t)(in->end - in->next);
+    in->failed |= count > decoder_left(in);
     return in->failed ? 0 : count;
 }
 
 Text take_raw(Decoder *in, size_t size) {
-    let_go_of_passed_pages(in);
+    look_ahead(in, size);
+    size = in->failed ? 0 : size;
     in->next += size;
     return (Text){in->next - size, size};
 }

@@ -25,6 +25,17 @@ typedef struct {
 void codec_set_outlet(Outlet outlet);
 bool codec_has_outlet(const Bytes *out);
 
+// A file that is decoded through a few windows in memory, however long it is. Set the first two and zero the rest.
+typedef struct {
+    int fd;
+    uint64_t size;
+    int error; // of a read that failed
+    unsigned turn;
+    Bytes windows[3];
+} Inlet;
+
+void inlet_free(Inlet *inlet);
+
 // After a failure every take_ gives zero or an empty text, so a loader needs to check `failed` only before it acts on
 // what it took. A loader sets `failed` itself when a value makes no sense.
 typedef struct {
@@ -33,14 +44,22 @@ typedef struct {
     int format; // of the file or line that the bytes came from; docs/formats.md says what each one has
     // Record ordinals count from the start of the run that saved them: these move them into the run that loads them.
     uint64_t ordinal_base, ordinal_limit;
-    // If the bytes are a mapped file, a page boundary in it. The pages after that are let go as they are passed.
-    const char *resident_from;
-    bool renumber; // give out ordinal_base, ordinal_base + 1, ... whatever was saved
+    Inlet *inlet;    // NULL if all the bytes are in memory
+    uint64_t unread; // the bytes of its file that come after `end`
+    bool renumber;   // give out ordinal_base, ordinal_base + 1, ... whatever was saved
 } Decoder;
+
+Decoder decoder_of_file(Inlet *inlet);
+
+static inline uint64_t decoder_left(const Decoder *in) {
+    return (uint64_t)(in->end - in->next) + in->unread;
+}
 
 uint64_t take_unsigned(Decoder *in);
 __int128 take_signed(Decoder *in);
-Text take_text(Decoder *in); // borrows from the input
+
+// It borrows from the input. From a file, it outlasts only one more text, or a few numbers.
+Text take_text(Decoder *in);
 
 // So many bytes, which must be there.
 Text take_raw(Decoder *in, size_t size);

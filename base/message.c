@@ -12,6 +12,8 @@ enum { LONGEST_MESSAGE = 4096, LONGEST_ESCAPE = 6, EXCERPT_CHARACTERS = 60 };
 // There is one standard error, so there is one of these.
 static void (*prepare_terminal)(void);
 
+static const char *_Atomic unfinished_file;
+
 // Copies one character, escaped if a terminal would act on it. Returns the size written, at most LONGEST_ESCAPE.
 static size_t copy_harmless(const char **cursor, const char *end, char *out) {
     const char *start = *cursor;
@@ -54,7 +56,14 @@ void fatal(const char *format, ...) {
     va_start(arguments, format);
     report_list(format, arguments);
     va_end(arguments);
+    const char *unfinished = unfinished_file;
+    if (unfinished)
+        unlink(unfinished);
     _exit(STATUS_FAILED);
+}
+
+void fatal_removes(const char *path) {
+    unfinished_file = path;
 }
 
 void message_call_first(void (*prepare)(void)) {

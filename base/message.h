@@ -14,6 +14,9 @@ __attribute__((format(printf, 1, 0))) void report_list(const char *format, va_li
 // Reports and exits with STATUS_FAILED, from any thread. It allocates nothing.
 __attribute__((format(printf, 1, 2))) _Noreturn void fatal(const char *format, ...);
 
+// Names a file that is half written, for `fatal` to remove. NULL when there is none.
+void fatal_removes(const char *path);
+
 // Names a function to call before each message, to take away whatever is drawn where it would go. Set it before any
 // thread starts.
 void message_call_first(void (*prepare)(void));

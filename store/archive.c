@@ -2,13 +2,16 @@
 // merged with the one before it when they are of about one size, so there are few, and each takes one read to search.
 //
 // Most look-ups are for new values. A Bloom filter in memory answers nearly all of those without any read.
+//
+// Duplicates mostly come as a replay of earlier input, in its order. So the entry after each of the last few that were
+// found is tried first, and the log is read ahead from there.
 #include "store/archive.h"
 
 #include "base/budget.h"
 
 #include <stdlib.h>
 
-enum { PAGE_ENTRIES = 64, ENTRIES_AT_ONCE = 4096, ENTRIES_IN_A_FULL_WORD = 4 };
+enum { PAGE_ENTRIES = 64, ENTRIES_AT_ONCE = 4096, ENTRIES_IN_A_FULL_WORD = 4, TRAILS = 4, LONGEST_READ = 64 << 10 };
 
 typedef struct {
     Extent extent;
@@ -22,6 +25,14 @@ typedef struct {
     LIST(uint64_t) page_starts; // the hash of every PAGE_ENTRIES-th entry
 } Index;
 
+// A place in the log, with the bytes around it.
+typedef struct {
+    uint64_t position;
+    uint64_t start; // the position of those bytes
+    Bytes bytes;
+    bool reaches_end; // of their piece
+} Trail;
+
 struct Archive {
     LIST(Piece) pieces;
     uint64_t end;   // the position of the next piece
@@ -30,7 +41,7 @@ struct Archive {
     uint64_t *filter; // each entry sets four bits in one word. NULL until archive_settle makes it anew.
     uint64_t filter_words;
     uint64_t filter_room; // how many more entries it may take
-    Bytes found;
+    Trail trails[TRAILS]; // those that have been followed come first, from the latest on
 };
 
 Archive *archive_new(void) {
@@ -47,7 +58,8 @@ void archive_free(Archive *archive) {
     free(archive->pieces.items);
     free(archive->indexes.items);
     free(archive->filter);
-    bytes_free(&archive->found);
+    for (size_t i = 0; i < TRAILS; i++)
+        bytes_free(&archive->trails[i].bytes);
     free(archive);
 }
 
@@ -194,16 +206,51 @@ void archive_forget(Archive *archive, Instant now) {
         free_index(&archive->indexes.items[--archive->indexes.count]);
 }
 
-static Text read_log(Archive *archive, uint64_t position, size_t size) {
+// Each read along a trail is longer than the last. The first also takes in the next entry.
+static void read_log(const Archive *archive, Trail *trail, size_t size) {
     const Piece *piece = archive->pieces.items;
     for (size_t count = archive->pieces.count; count > 1; count -= count / 2) {
-        if (piece[count / 2].position <= position)
+        if (piece[count / 2].position <= trail->position)
             piece += count / 2;
     }
-    uint64_t offset = position - piece->position;
-    size = LESSER(size, piece->extent.size - offset);
-    scratch_read(piece->extent.offset + offset, bytes_reserve(&archive->found, size), size);
-    return (Text){archive->found.data, size};
+    bool goes_on = trail->position - trail->start <= trail->bytes.size;
+    uint64_t offset = trail->position - piece->position, left = piece->extent.size - offset;
+    size = GREATER(4 * size, goes_on ? LESSER(4 * trail->bytes.size, LONGEST_READ) : 0);
+    size = LESSER(size, left);
+    bytes_clear(&trail->bytes);
+    scratch_read(piece->extent.offset + offset, bytes_reserve(&trail->bytes, size), size);
+    trail->bytes.size = size;
+    trail->start = trail->position;
+    trail->reaches_end = size == left;
+}
+
+// If the entry at the trail's position matches, moves the trail past it.
+static bool follow(const Archive *archive, Trail *trail, size_t size, EntryTest *matches, const void *context) {
+    if (trail->position < first_position(archive) || trail->position >= archive->end)
+        return false;
+    uint64_t offset = trail->position - trail->start;
+    if (offset >= trail->bytes.size || (trail->bytes.size - offset < size && !trail->reaches_end)) {
+        read_log(archive, trail, size);
+        offset = 0;
+    }
+    size_t found = matches(context, (Text){trail->bytes.data + offset, trail->bytes.size - offset});
+    trail->position += found;
+    return found > 0;
+}
+
+static bool follow_any_trail(Archive *archive, size_t size, EntryTest *matches, const void *context) {
+    Trail *trails = archive->trails;
+    for (size_t i = 0; i < TRAILS; i++) {
+        if (!follow(archive, &trails[i], size, matches, context))
+            continue;
+        if (i > 0) {
+            Trail followed = trails[i];
+            memmove(trails + 1, trails, i * sizeof *trails);
+            trails[0] = followed;
+        }
+        return true;
+    }
+    return false;
 }
 
 // The number of an entry that is before all those with this hash, and near them.
@@ -219,13 +266,17 @@ static uint64_t page_before(const Index *index, uint64_t hash) {
 bool archive_has(Archive *archive, uint64_t hash, size_t size, EntryTest *matches, const void *context) {
     if (LIKELY(~*filter_word(archive, hash) & filter_bits(hash)))
         return false;
+    if (follow_any_trail(archive, size, matches, context))
+        return true;
     for (const Index *index = archive->indexes.items; index < LIST_END(archive->indexes); index++) {
         SortEntry page[PAGE_ENTRIES];
         for (uint64_t from = page_before(index, hash); from < index->count; from += PAGE_ENTRIES) {
             size_t count = read_entries(index, from, page, PAGE_ENTRIES);
             for (size_t i = 0; i < count; i++) {
-                if (page[i].word == hash && page[i].offset >= first_position(archive) &&
-                    matches(context, read_log(archive, page[i].offset, size)))
+                if (page[i].word != hash)
+                    continue;
+                archive->trails[TRAILS - 1].position = page[i].offset;
+                if (follow(archive, &archive->trails[TRAILS - 1], size, matches, context))
                     return true;
             }
             if (page[count - 1].word > hash)

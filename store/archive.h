@@ -21,8 +21,8 @@ void archive_settle(Archive *archive);
 void archive_forget(Archive *archive, Instant now);
 
 // Whether `matches` accepts any entry with this hash. It is given the first `size` bytes from the entry on, or as many
-// as its piece has.
-typedef bool EntryTest(const void *context, Text bytes);
+// as its piece has, and returns the size of an entry that it accepts, or else 0. It may be given other entries too.
+typedef size_t EntryTest(const void *context, Text bytes);
 bool archive_has(Archive *archive, uint64_t hash, size_t size, EntryTest *matches, const void *context);
 
 // Call it well before archive_has. Only the high half of the hash matters.

@@ -78,9 +78,10 @@ static Instant take_within(Decoder *in, Instant limit) {
     return in->failed ? 0 : taken;
 }
 
+// An empty text stands alone, and ends the entries.
 static LogEntry take_entry(const Seen *seen, Decoder *in) {
     LogEntry entry = {.text = take_text(in)};
-    if (seen->lifetime) {
+    if (seen->lifetime && entry.text.size > 0) {
         entry.time = take_within(in, NEVER);
         entry.added = entry.time + take_within(in, 2 * NEVER);
     }
@@ -227,11 +228,14 @@ typedef struct {
 } Search;
 
 // The archive forgets whole pieces, so it may still have an entry that has expired.
-static bool is_sought_entry(const void *context, Text bytes) {
+static size_t size_if_sought(const void *context, Text bytes) {
     const Search *search = context;
-    LogEntry entry = read_piece(search->seen, bytes, &(size_t){0});
-    return text_equal(entry.text, search->identity->text) && search->seen->clock < expiry_of(search->seen, &entry) &&
-           is_within_lifetime(search->seen, search->identity, entry.time);
+    size_t size = 0;
+    LogEntry entry = read_piece(search->seen, bytes, &size);
+    bool is_sought = text_equal(entry.text, search->identity->text) &&
+                     search->seen->clock < expiry_of(search->seen, &entry) &&
+                     is_within_lifetime(search->seen, search->identity, entry.time);
+    return is_sought ? size : 0;
 }
 
 bool seen_has(const Seen *seen, const Identity *identity) {
@@ -240,7 +244,7 @@ bool seen_has(const Seen *seen, const Identity *identity) {
         return !seen->lifetime || is_within_lifetime(seen, identity, entry_of(seen, slot).time);
     return UNLIKELY(seen->archive) &&
            archive_has(seen->archive, archive_hash(identity->text, identity->hash), identity->text.size + MOST_OVERHEAD,
-                       is_sought_entry, &(Search){seen, identity});
+                       size_if_sought, &(Search){seen, identity});
 }
 
 void seen_prefetch(const Seen *seen, uint32_t hash) {
@@ -316,11 +320,6 @@ void seen_load(Seen *seen, Decoder *in) {
         seen->first_clock = take_within(in, NEVER);
         seen->clock = take_within(in, NEVER);
     }
-    while (in->next < in->end && *in->next) {
-        LogEntry entry = take_entry(seen, in);
-        if (in->failed)
-            return;
+    for (LogEntry entry; (entry = take_entry(seen, in)).text.size > 0 && !in->failed;)
         add_entry(seen, &entry, table_hash(entry.text));
-    }
-    take_text(in);
 }

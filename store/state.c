@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,8 +27,10 @@ static char *checksum_text(const XXH3_state_t *hash) {
 static char *checksum_of(Decoder body) {
     XXH3_state_t hash;
     XXH3_64bits_reset(&hash);
-    for (size_t size; (size = LESSER((size_t)(body.end - body.next), HASHED_AT_ONCE)) > 0;)
-        XXH3_64bits_update(&hash, take_raw(&body, size).data, size);
+    for (size_t size; (size = LESSER(decoder_left(&body), HASHED_AT_ONCE)) > 0;) {
+        Text piece = take_raw(&body, size);
+        XXH3_64bits_update(&hash, piece.data, piece.size);
+    }
     return checksum_text(&hash);
 }
 
@@ -83,28 +84,35 @@ static bool write_state(State *state, Windows *windows, int fd) {
     return !writer.error;
 }
 
+static Decoder after_header(Decoder file, size_t header_size) {
+    take_raw(&file, header_size);
+    return file;
+}
+
 // Returns the format that the header names, and sets *body only if it is whole.
-static json_int_t open_envelope(Text file, const char *mapping, Decoder *body) {
-    const char *line_end = memchr(file.data, '\n', LESSER(file.size, LONGEST_HEADER));
+static json_int_t open_envelope(Decoder file, Decoder *body) {
+    Decoder head = file;
+    Text start = take_raw(&head, LESSER(decoder_left(&file), LONGEST_HEADER));
+    const char *line_end = memchr(start.data, '\n', start.size);
     if (!line_end)
         return 0;
-    Decoder rest = {.next = line_end + 1, .end = file.data + file.size, .resident_from = mapping};
-    json_t *envelope = json_loadb(file.data, (size_t)(line_end - file.data), 0, NULL);
+    size_t header_size = (size_t)(line_end - start.data) + 1;
+    json_t *envelope = json_loadb(start.data, header_size, 0, NULL);
     json_int_t format = json_integer_value(json_object_get(envelope, "aggr_state")), size;
     const char *checksum;
-    char *expected = checksum_of(rest);
+    char *expected = checksum_of(after_header(file, header_size));
     if (json_unpack(envelope, "{s:I, s:s}", "size", &size, "checksum", &checksum) == 0 &&
-        size == rest.end - rest.next && strcmp(checksum, expected) == 0)
-        *body = rest;
+        (uint64_t)size == decoder_left(&file) - header_size && strcmp(checksum, expected) == 0)
+        *body = after_header(file, header_size);
     free(expected);
     json_decref(envelope);
     return format;
 }
 
-char *state_decode(State *state, Windows *windows, Text file) {
+char *state_decode(State *state, Windows *windows, Decoder file) {
     const char *damaged = "it is damaged, or no state file of aggr; restore it, or remove it to start afresh";
     Decoder in = {0};
-    json_int_t format = open_envelope(file, state->mapping, &in);
+    json_int_t format = open_envelope(file, &in);
     if (format > SAVED_FORMAT)
         return text_format("its format, %jd, is newer than this aggr reads; upgrade aggr", (intmax_t)format);
     if (format < OLDEST_FORMAT || !in.next)
@@ -119,7 +127,7 @@ char *state_decode(State *state, Windows *windows, Text file) {
         seen_load(state->seen, &in);
     sink_load(state->sink, &in);
     path_check_load(state->path_check, &in);
-    return in.failed || in.next != in.end ? text_format("%s", damaged) : NULL;
+    return in.failed || decoder_left(&in) > 0 ? text_format("%s", damaged) : NULL;
 }
 
 static void take_lock(State *state, Faults *faults) {
@@ -134,34 +142,27 @@ static void take_lock(State *state, Faults *faults) {
     free(path);
 }
 
-// The file may be larger than the memory, so it is mapped. Zeros follow it, as padding. NULL on failure, with errno
-// set.
-static char *map_file(int fd, size_t size) {
-    char *start = mmap(NULL, size + TEXT_PADDING, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return NULL;
-    return size == 0 || mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) != MAP_FAILED ? start : NULL;
-}
-
 static void load(State *state, Windows *windows, Faults *faults) {
-    int fd = open(state->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 && errno == ENOENT)
+    Inlet file = {.fd = open(state->path, O_RDONLY | O_CLOEXEC)};
+    if (file.fd < 0 && errno == ENOENT)
         return;
     Stamp stamp = {0};
-    if (fd >= 0 && stamp_of_open_file(fd, &stamp)) {
-        state->mapping = map_file(fd, stamp.size);
+    char *refusal = NULL;
+    if (file.fd >= 0 && stamp_of_open_file(file.fd, &stamp)) {
+        file.size = stamp.size;
         state->positions->last_look = stamp.modified;
+        refusal = state_decode(state, windows, decoder_of_file(&file));
+    } else {
+        file.error = errno;
     }
-    char *refusal = !state->mapping ? text_format("cannot read it: %s", strerror(errno))
-                                    : state_decode(state, windows, (Text){state->mapping, stamp.size});
-    if (refusal)
+    if (file.error)
+        faults_halt(faults, "%s: cannot read it: %s", state->job->state, strerror(file.error));
+    else if (refusal)
         faults_halt(faults, "%s: %s", state->job->state, refusal);
     free(refusal);
-    if (state->mapping)
-        munmap(state->mapping, stamp.size + TEXT_PADDING);
-    state->mapping = NULL;
-    if (fd >= 0)
-        close(fd);
+    inlet_free(&file);
+    if (file.fd >= 0)
+        close(file.fd);
 }
 
 // A run that was killed as it wrote leaves half a row, which would spoil the first of the rows that this one appends.
@@ -201,7 +202,10 @@ static bool replace_file(State *state, const char *temporary, Windows *windows, 
 
 void state_save(State *state, Windows *windows, Faults *faults) {
     char *temporary = text_format("%s.aggr-new", state->path);
-    if (!replace_file(state, temporary, windows, faults)) {
+    fatal_removes(temporary);
+    bool is_replaced = replace_file(state, temporary, windows, faults);
+    fatal_removes(NULL);
+    if (!is_replaced) {
         faults_halt(faults, "%s: cannot save the state: %s; the next run will repeat this one's work",
                     state->job->state, strerror(errno));
         unlink(temporary);

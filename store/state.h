@@ -7,7 +7,7 @@
 #include "store/seen.h"
 #include "window.h"
 
-// Set all but the last three, and zero those.
+// Set all but the last two, and zero those.
 typedef struct {
     const Job *job;
     Positions *positions;
@@ -16,7 +16,6 @@ typedef struct {
     PathCheck *path_check;
     char *path; // with symbolic links followed, so that replacing it replaces the file
     int lock;
-    char *mapping; // of the file, while it is being loaded
 } State;
 
 // Takes the lock, and loads the file if there is one. Any trouble halts `faults` and leaves the file as it is.
@@ -29,4 +28,4 @@ void state_save(State *state, Windows *windows, Faults *faults);
 void state_close(State *state);
 
 // Loads the bytes of a file. Returns NULL, or why they are refused, which the caller frees.
-char *state_decode(State *state, Windows *windows, Text file);
+char *state_decode(State *state, Windows *windows, Decoder file);

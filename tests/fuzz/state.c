@@ -31,7 +31,7 @@ static bool load_and_use(Text input) {
                    .seen = fold_seen(run.fold),
                    .sink = run.sink,
                    .path_check = run.path_check};
-    char *refusal = state_decode(&state, windows, bytes_text(&file));
+    char *refusal = state_decode(&state, windows, (Decoder){.next = file.data, .end = file.data + file.size});
     bytes_free(&file);
     bool loaded = !refusal;
     if (loaded) {

@@ -20,7 +20,7 @@ static bool opens(const Job *job, const char *data, size_t size) {
                    .positions = &positions,
                    .sink = sink_open(job, false, NULL, NULL),
                    .path_check = path_check_new(job, false)};
-    char *refusal = state_decode(&state, windows, bytes_text(&file));
+    char *refusal = state_decode(&state, windows, (Decoder){.next = file.data, .end = file.data + file.size});
     bool opened = !refusal;
     free(refusal);
     positions_free(&positions);
