@@ -23,7 +23,6 @@
 //   base/             memory and its budget, tables, sorting, messages, signals, reading and writing
 //
 // docs/architecture.md follows a record through them.
-#include "base/budget.h"
 #include "base/message.h"
 #include "base/parallel.h"
 #include "base/signals.h"
@@ -62,7 +61,6 @@ int main(int argc, char **argv) {
     Job job = {0};
     int status = STATUS_FAILED;
     if (job_read(argc, argv, clock_read(&clock).wall, &job)) {
-        budget_set(job.memory);
         errands_allow_threads(job.threads > 1);
         signals_install();
         status = run_job(&job, &clock);

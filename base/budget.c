@@ -20,6 +20,7 @@ enum {
 };
 
 static uint64_t bound = UINT64_MAX / 2;
+static uint64_t ceiling = UINT64_MAX / 2; // near to where the system would kill the process
 static bool is_given;
 
 static uint64_t memory_allowed(void) {
@@ -29,16 +30,6 @@ static uint64_t memory_allowed(void) {
     if (getrlimit(RLIMIT_AS, &addresses) == 0)
         allowed = LESSER(allowed, addresses.rlim_cur);
     return LESSER(allowed, in_cgroup);
-}
-
-void budget_set(uint64_t given) {
-    is_given = given > 0;
-    bound = is_given ? GREATER(given, SMALLEST_BOUND) : memory_allowed() / 2;
-#ifdef M_MMAP_THRESHOLD
-    // Left alone, glibc comes to keep blocks of up to 32 MB in its heap, where they stay resident once they are freed.
-    if (bound / 8 < LARGEST_SHARE * 4)
-        mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
-#endif
 }
 
 size_t budget_share(void) {
@@ -69,6 +60,30 @@ static uint64_t heap_in_use(void) {
 // Where the heap cannot be measured the peak stands in for it. That never falls, so more goes to disk than has to.
 static uint64_t memory_in_use(void) {
     return heap_in_use() ?: peak_resident_size();
+}
+
+// The heap also counts what has been reserved and never touched, and the peak may be that of the parent process.
+static bool is_past(uint64_t limit) {
+    return peak_resident_size() > limit && heap_in_use() > limit;
+}
+
+// For whatever grows without asking the budget.
+static void stop_at_ceiling(void) {
+    if (is_past(ceiling))
+        out_of_memory();
+}
+
+void budget_set(uint64_t given) {
+    uint64_t allowed = memory_allowed();
+    is_given = given > 0;
+    bound = is_given ? GREATER(given, SMALLEST_BOUND) : allowed / 2;
+    ceiling = GREATER(allowed / 10 * 9, is_given ? bound + 2 * (uint64_t)TOLERANCE : 0);
+    memory_watch(stop_at_ceiling);
+#ifdef M_MMAP_THRESHOLD
+    // Left alone, glibc comes to keep blocks of up to 32 MB in its heap, where they stay resident once they are freed.
+    if (bound / 8 < LARGEST_SHARE * 4)
+        mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+#endif
 }
 
 static uint64_t input_allowance(void) {
@@ -106,10 +121,12 @@ void budget_give_back(void) {
 #endif
 }
 
-// The heap also counts what has been reserved and never touched, and the peak may be that of the parent process.
+// The default bound is only where spilling begins. What cannot spill may use the rest of the memory too.
 void budget_enforce(const char *what, const char *remedy) {
-    if (is_given && heap_in_use() > bound + TOLERANCE && peak_resident_size() > bound + TOLERANCE)
+    if (is_given && is_past(bound + TOLERANCE))
         fatal("--memory is too small for %s, which cannot go to disk; give more, or %s", what, remedy);
+    if (!is_given && is_past(ceiling - ceiling / 16))
+        fatal("out of memory for %s, which cannot go to disk; %s", what, remedy);
 }
 
 // A row is in memory at least twice as it is written.

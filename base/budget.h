@@ -33,8 +33,8 @@ bool budget_is_broken(void);
 // Returns free memory to the system. Call it after freeing a great many small things.
 void budget_give_back(void);
 
-// Call it when all that could go to disk has gone. If the user gave the bound and the process is past it, this ends the
-// run with a message that names `what` as the cause and gives the `remedy`.
+// Call it when all that could go to disk has gone. If the process is past a bound that the user gave, or has nearly
+// all the memory that there is, this ends the run with a message that names `what` as the cause and gives the `remedy`.
 void budget_enforce(const char *what, const char *remedy);
 
 // Ends the run if a single row of this size would break a bound that was given, or else could not be in memory at all.

@@ -19,7 +19,8 @@ static void *checked(void *memory) {
 }
 
 // Each thread adds to the shared count only now and then, so that threads do not contend for it.
-enum { COUNTED_AT_ONCE = 2 << 10 };
+enum { COUNTED_AT_ONCE = 2 << 10, WATCHED_EVERY = 2 << 20 };
+static void (*watcher)(void);
 static _Atomic uint64_t allocated;
 static _Thread_local size_t uncounted;
 
@@ -27,8 +28,15 @@ static void count_allocation(size_t size) {
     uncounted += size;
     if (uncounted < COUNTED_AT_ONCE)
         return;
-    atomic_fetch_add_explicit(&allocated, uncounted, memory_order_relaxed);
+    uint64_t before = atomic_fetch_add_explicit(&allocated, uncounted, memory_order_relaxed);
+    bool is_due = before % WATCHED_EVERY + uncounted >= WATCHED_EVERY;
     uncounted = 0;
+    if (is_due && watcher)
+        watcher();
+}
+
+void memory_watch(void (*watch)(void)) {
+    watcher = watch;
 }
 
 uint64_t allocated_so_far(void) {

@@ -26,6 +26,9 @@ __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, si
 // The bytes that all threads have asked these three for, whether freed since or not. It may lag a little.
 uint64_t allocated_so_far(void);
 
+// Has the function called each time that count has grown by a few megabytes. Call it before any thread starts.
+void memory_watch(void (*watch)(void));
+
 // Asks for huge pages under a block of several megabytes that is used at random, before it is touched. With a million
 // groups, page faults and address translation otherwise take a sixth of the time. Returns `memory`.
 __attribute__((returns_nonnull)) void *prefer_huge_pages(void *memory, size_t size);

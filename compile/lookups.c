@@ -1,4 +1,5 @@
 // --lookup. Its names are declared before any expression is parsed, and its tables are filled once all are bound.
+#include "base/budget.h"
 #include "base/hash.h"
 #include "base/message.h"
 #include "base/suggestion.h"
@@ -100,6 +101,7 @@ typedef struct {
     char *fault; // the first in the record in hand
     LIST(EntryNote) notes;
     Bytes first_record;
+    uint64_t last_asked; // for the budget
 } Loader;
 
 static void note_fault(Scope *scope, const Expr *expr, Value value, const char *why) {
@@ -124,6 +126,8 @@ static char *add_entry(Loader *loader, Value key, Value record, uint64_t line) {
     }
     if (UNLIKELY(arena->used))
         arena_reset(arena);
+    if (budget_is_short(&loader->last_asked))
+        budget_enforce("the tables of --lookup", "make the tables smaller");
     return loader->fault;
 }
 

@@ -6,6 +6,7 @@
 //   compile.c       parses, binds and fingerprints the expressions, with the parts listed in compiler.h
 #include "compile/read_job.h"
 
+#include "base/budget.h"
 #include "compile/compiler.h"
 #include "compile/more_mistakes.h"
 #include "compile/values.h"
@@ -19,7 +20,10 @@ static void job_init(Job *job, Instant started) {
 }
 
 static bool make_job(const Settings *settings, Job *job) {
-    return read_values(settings, job) && check_combinations(settings, job) && compile_job(settings, job);
+    if (!read_values(settings, job) || !check_combinations(settings, job))
+        return false;
+    budget_set(job->memory); // before the tables of --lookup are read
+    return compile_job(settings, job);
 }
 
 // Makes a job with the input of the one in `context`, only to see whether that can be done.

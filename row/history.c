@@ -6,6 +6,7 @@
 #include "row/history.h"
 
 #include "agg/owned_value.h"
+#include "base/budget.h"
 #include "window/event_clock.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ struct History {
     Table groups;
     Table peeked; // copies of groups, for the rows of one round that leave no trace
     uint64_t peeked_round;
+    uint64_t last_asked; // for the budget
 };
 
 static Instant revisable_for(const Job *job, bool live) {
@@ -161,6 +163,8 @@ static Value result_at(const History *history, const Group *group, size_t place,
 }
 
 Value history_add(History *history, const RowOrigin *origin, Value value, Arena *arena) {
+    if (budget_is_short(&history->last_asked))
+        budget_enforce("what previous() and running() remember of each group", "use fewer groups");
     Group *group = group_of(history, origin);
     if (origin->late && !is_revision(history, origin)) {
         if (!history->sums)

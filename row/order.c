@@ -3,6 +3,7 @@
 // a limit lets in is its cut: a row whose key does not beat that one's is dropped before anything of it is copied.
 //
 // If the held rows outgrow the memory, they and the rest of their section go to a Sorter, and are no longer pruned.
+// With --per they go to a Shortlist (row/shortlist.h) first, as they do without --sort if the quotas outgrow it.
 #include "row/order.h"
 
 #include "base/budget.h"
@@ -11,6 +12,7 @@
 #include "base/sorter.h"
 #include "expr/remedy.h"
 #include "row/packed.h"
+#include "row/shortlist.h"
 #include "row/sort_key.h"
 #include "json/canonical.h"
 
@@ -44,7 +46,9 @@ struct Order {
     Bytes spare; // takes the place of the held bytes at the next pruning
     Arena scratch;
     size_t room_known_to; // the held bytes may grow to this size before the budget is asked again
+    uint64_t last_asked;  // the same for the quotas
     Sorter *on_disk;      // NULL while the rows fit
+    Shortlist *shortlist; // with --per, the way there
 };
 
 Section section_of(const Job *job, const Flush *flush) {
@@ -89,6 +93,8 @@ void order_free(Order *order) {
     pool_free(&order->pool);
     if (order->on_disk)
         sorter_free(order->on_disk);
+    if (order->shortlist)
+        shortlist_free(order->shortlist);
     packed_rows_free(&order->held);
     free(order->entries.items);
     bytes_free(&order->spare);
@@ -96,18 +102,23 @@ void order_free(Order *order) {
     free(order);
 }
 
-// The values of --per are told apart as keys are.
-static inline Quota *quota_of(Order *order, const Row *row) {
-    if (LIKELY(order->job->per.count == 0))
-        return &order->whole;
+// The values of --per are told apart as keys are. It lasts until the scratch arena is next used.
+static inline Text per_key(Order *order, const Row *row) {
     Bytes *key = &order->scratch.draft;
     for (size_t i = 0; i < order->job->per.count; i++) {
         canonical_write(key, row_find(row, order->job->per.items[i]));
         bytes_push(key, ',');
     }
-    Quota *quota = table_find_or_add(&order->quotas, bytes_text(key), table_hash(bytes_text(key)));
+    Text text = bytes_text(key);
     key->size = 0;
-    return quota;
+    return text;
+}
+
+static inline Quota *quota_of(Order *order, const Row *row) {
+    if (LIKELY(order->job->per.count == 0))
+        return &order->whole;
+    Text key = per_key(order, row);
+    return table_find_or_add(&order->quotas, key, table_hash(key));
 }
 
 static void pass_on(Order *order, const Row *row) {
@@ -195,20 +206,29 @@ bool order_skip(Order *order, const Row *sketch) {
     return misses;
 }
 
-static void add_on_disk(Order *order, Text key, const char *end) {
-    const char *packed = key.data + key.size;
-    bytes_append(sorter_begin(order->on_disk, key), packed, (size_t)(end - packed));
-    sorter_end(order->on_disk);
+// The packed row follows the key, up to `end`. `row` is only needed with --per.
+static void add_on_disk(Order *order, const Row *row, Text key, const char *end) {
+    Text packed = {key.data + key.size, (size_t)(end - key.data) - key.size};
+    if (order->shortlist) {
+        shortlist_add(order->shortlist, per_key(order, row), key, packed);
+    } else {
+        bytes_append(sorter_begin(order->on_disk, key), packed.data, packed.size);
+        sorter_end(order->on_disk);
+    }
 }
 
-// The held rows lie end to end, in the order of their entries.
 static void move_to_disk(Order *order) {
-    const Bytes *held = &order->held.bytes;
     order->on_disk = sorter_new();
-    for (size_t i = 0, count = order->entries.count; i < count; i++) {
-        const SortEntry *entry = &order->entries.items[i];
-        add_on_disk(order, key_at(held->data, entry->offset),
-                    held->data + (i + 1 < count ? entry[1].offset : held->size));
+    if (order->job->per.count > 0)
+        order->shortlist = shortlist_new();
+    TABLE_EACH (Quota, quota, &order->quotas) {
+        if (quota->rows > 0)
+            shortlist_note_passed(order->shortlist, entry_key(&quota->entry), quota->rows);
+    }
+    for (size_t i = 0; i < order->entries.count; i++) {
+        const char *end;
+        const Row *row = held_row(order, order->entries.items[i], &end);
+        add_on_disk(order, row, key_at(order->held.bytes.data, order->entries.items[i].offset), end);
     }
     forget_quotas(order);
     bytes_free(&order->held.bytes);
@@ -230,7 +250,7 @@ static void hold_on_disk(Order *order, const Row *row) {
     Bytes *bytes = &order->held.bytes;
     size_t key_size = hold_key(order, row).size;
     pack_row(&order->held, row);
-    add_on_disk(order, (Text){bytes->data + sizeof key_size, key_size}, bytes->data + bytes->size);
+    add_on_disk(order, row, (Text){bytes->data + sizeof key_size, key_size}, bytes->data + bytes->size);
     bytes->size = 0;
     arena_reset(&order->scratch);
 }
@@ -251,12 +271,20 @@ static void hold(Order *order, const Row *row) {
         check_room(order);
 }
 
+static void pass_on_unsorted(Order *order, const Row *row) {
+    pass_on(order, row);
+    if (UNLIKELY(order->quotas.count * sizeof(Quota) >= budget_share() / 2) && budget_is_short(&order->last_asked))
+        move_to_disk(order);
+}
+
 void order_add(Order *order, const Row *row) {
     order->added++;
     if (UNLIKELY(order->on_disk))
         hold_on_disk(order, row);
     else if (order->job->sort.count > 0)
         hold(order, row);
+    else if (order->job->per.count > 0)
+        pass_on_unsorted(order, row);
     else
         pass_on(order, row);
 }
@@ -277,12 +305,16 @@ static void pass_on_held(Order *order) {
 }
 
 static void pass_on_from_disk(Order *order) {
+    uint64_t left = order->shortlist ? UINT64_MAX : order->limit;
+    if (order->shortlist) {
+        shortlist_choose(order->shortlist, order->limit, order->on_disk);
+        shortlist_free(order->shortlist);
+        order->shortlist = NULL;
+    }
     sorter_read_ahead(order->on_disk);
-    for (uint64_t last_asked = 0; sorter_size(order->on_disk) > 0;) {
+    for (; left > 0 && sorter_size(order->on_disk) > 0; left--) {
         const char *packed = sorter_take(order->on_disk).body.data;
-        pass_on(order, unpack_row(&order->held, &packed));
-        if (order->job->per.count > 0 && budget_is_short(&last_asked))
-            budget_enforce("the values of --per", "give --per fewer of them");
+        order->on_row(order->context, unpack_row(&order->held, &packed));
     }
     sorter_free(order->on_disk);
     order->on_disk = NULL;

@@ -50,6 +50,19 @@ skip_under_sanitizer() {
     spills -g id -o 'x=sum(x)' --map 'id, share=x / total(x)'
 }
 
+@test "the values of --per go to disk, with --sort and without" {
+    records 5000 >in
+    spills -g id -o 'k=first(k), v=first(x % 1500)' --sort -k --per v --limit 2
+    spills -g id -o 'v=first(x % 1500)' --per v --limit 2
+}
+
+@test "--dedupe finds what is on disk in a replay, in any other order, and between new values" {
+    records 6000 >first
+    { cat first && head -n 4000 first && sort -t : -k 4 first && records 9000 | paste -d '\n' - <(records 9000 | tac); } >in
+    spills --dedupe id -o 'count(), sum(x)'
+    same "$(jq .count expected)" 9000
+}
+
 @test "a sort of more runs than are merged at once keeps equal rows in their order" {
     records 20000 >in
     aggr -g id -o 'k=first(k)' --sort k --format raw --memory 1K in >sorted
@@ -102,6 +115,26 @@ skip_under_sanitizer() {
     gives 2
     says 'cannot write what does not fit in memory: File too large; set TMPDIR to a folder with room'
     cmp s before
+}
+
+@test "wherever in a save the disk fills up, no half-written state is left" {
+    local job=(-t t -w 1000d -g id --lateness end --state s --memory 4K) kilobytes failures=0
+    records 3000 >in
+    for kilobytes in 100 150 200 300 400 500 600 800; do
+        try bash -c "ulimit -f $kilobytes && aggr ${job[*]} <in"
+        ((status == 0)) || failures=$((failures + 1))
+        rm -f s
+        same "$(echo s.*)" s.lock
+    done
+    ((failures > 1 && status == 0))
+}
+
+@test "a state that is larger than the address space is saved and loaded" {
+    skip_under_sanitizer
+    local job=(-j 1 --dedupe . --state s)
+    seq -f '"%01000.0f"' 70000 | (ulimit -v 60000 && aggr "${job[@]}") >/dev/null
+    (($(wc -c <s) > 70000000))
+    same "$(seq -f '"%01000.0f"' 69001 71000 | (ulimit -v 60000 && aggr "${job[@]}"))" '{"count":71000}'
 }
 
 # open_scratch_files: the links in /proc to the files that the stream has open in ./scratch.
@@ -158,6 +191,16 @@ open_scratch_files() {
     try aggr -g n=. -c 2 --memory 1M < <(seq 1000000000)
     gives 2
     says '--memory is too small for buffers that a count.* --max-groups'
+}
+
+@test "a table or a history that outgrows the bound stops the job" {
+    skip_under_sanitizer
+    try aggr --lookup 'table[.]=-' -o 'count(table[.])' --memory 1M /dev/null < <(seq 1000000000)
+    gives 2
+    says '--memory is too small for the tables of --lookup'
+    try bash -c 'seq 1000000000 | aggr -g n=. -c 1 --map "p=previous(count)" --memory 1M >/dev/null'
+    gives 2
+    says '--memory is too small for what previous'
 }
 
 @test "--memory takes a size" {

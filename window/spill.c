@@ -27,6 +27,8 @@ static bool can_overflow(const Schedule *schedule) {
 static void enforce_budget(const Job *job) {
     if (job->lookups.count > 0)
         budget_enforce("the tables of --lookup and the rest of the job", "make the tables smaller");
+    else if (job->remembers_rows)
+        budget_enforce("what previous() and running() remember, and the rest of the job", "use fewer groups");
     else if (job_has_limit(job) || job->windows == WINDOWS_TIMER)
         budget_enforce("buffers that a count, limit, batch or timer may flush", "bound them with --max-groups");
     else if (job->timelines.count)

@@ -22,7 +22,10 @@ WINDOWS = [
     "--gap 5m", "-w 1m --lateness 3m", "-w 1m --lateness 1m --on-late add", "-w 3m --slide 1m --lateness 2m",
     "--gap 5s --lateness 1m", "-w 5m -c 3",
 ]  # fmt: skip
-SHAPES = ["", "", "--sort -n", "--sort n --limit 700", "--map 'n, share=n / total(n)' --sort share", "--having 'n > 1'"]
+SHAPES = [
+    "", "", "", "--sort -n", "--sort n --limit 700", "--map 'n, share=n / total(n)' --sort share", "--having 'n > 1'",
+    "--sort -n,o1 --per o0 --limit 2", "--per o0,n --limit 1",
+]  # fmt: skip
 
 
 def make_records(rng):
