@@ -14,6 +14,7 @@ typedef struct {
     ArgumentForm form;
     bool is_summed;      // by some sum(), which must not lose a record for want of one term
     bool gives_elements; // it has a [], and its value is an array of what the aggregate is to be fed
+    bool is_for_batch;   // an expression of --batch reads it, and perhaps a store too
     Value parameter;     // for ARGUMENT_PARAMETER
 } Argument;
 

@@ -1,5 +1,6 @@
 #include "agg/owned_value.h"
 
+#include "json/deferred.h"
 #include "json/write.h"
 
 #include <stdlib.h>
@@ -20,7 +21,21 @@ static void keep_bytes(OwnedValue *owned, const void *data, size_t size) {
     owned->size = size;
 }
 
+static void keep_deferred(OwnedValue *owned, Value value) {
+    deferred_hold(value);
+    owned_release(owned);
+    *owned = (OwnedValue){.far.data = (char *)value.text, .kind = VALUE_DEFERRED, .is_far = true};
+}
+
 void owned_set(OwnedValue *owned, Value value) {
+    if (UNLIKELY(value.kind == VALUE_DEFERRED)) {
+        keep_deferred(owned, value);
+        return;
+    }
+    if (UNLIKELY(owned->kind == VALUE_DEFERRED)) {
+        owned_release(owned);
+        *owned = (OwnedValue){0};
+    }
     if (has_text(value)) {
         keep_bytes(owned, value.text, (size_t)value.size);
     } else if (value_is_computed(value)) {
@@ -40,6 +55,8 @@ Value owned_peek(const OwnedValue *owned) {
 
 Value owned_copy(const OwnedValue *owned, Arena *arena) {
     Value value = owned_peek(owned);
+    if (value.kind == VALUE_DEFERRED)
+        return deferred_make(value, arena);
     if (has_text(value))
         return value_of_text(value.kind, arena_copy(arena, value_text(value)));
     if (value_is_computed(value))
@@ -83,6 +100,8 @@ void owned_load(OwnedValue *owned, Decoder *in) {
 }
 
 void owned_release(OwnedValue *owned) {
-    if (owned->is_far)
+    if (owned->kind == VALUE_DEFERRED)
+        deferred_release(owned_peek(owned));
+    else if (owned->is_far)
         free(owned->far.data);
 }

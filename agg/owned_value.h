@@ -1,4 +1,4 @@
-// A copy of one tidy value that outlives its record. Null when zeroed.
+// A copy of one tidy or deferred value that outlives its record. Null when zeroed.
 #pragma once
 
 #include "base/codec.h"

@@ -134,6 +134,7 @@ static Claim claim_for_batch(Binder *binder, Expr *expr, size_t *input, char **e
         return refuse_aggregate(binder, expr, input, error);
     if (!add_argument(compiler, expr, ARGUMENT_ANY, input, error))
         return CLAIM_FAILED;
+    compiler->job->arguments.items[*input].is_for_batch = true;
     *input += INPUT_FIRST_ARGUMENT;
     return CLAIM_INPUT;
 }

@@ -8,6 +8,7 @@
 #include "expr/compare.h"
 #include "expr/steps.h"
 #include "json/canonical.h"
+#include "json/write.h"
 
 #include <stdlib.h>
 

@@ -3,6 +3,7 @@
 
 #include "expr/convert.h"
 #include "expr/remedy.h"
+#include "json/deferred.h"
 #include "json/embedded.h"
 #include "json/write.h"
 
@@ -113,6 +114,35 @@ static inline Value spliced(const Found *found, Value *slots, Arena *arena) {
         value = splice_into(value, &splice->target, slots[splice->element], old, arena);
     }
     return value;
+}
+
+// The parts are the element of each splice, and then the value before splicing.
+static Value splice_parts(const void *plan, const Value *parts, Arena *arena) {
+    const Route *route = plan;
+    Value value = parts[route->splice_count];
+    for (size_t i = route->splice_count; i-- > 0;)
+        value = splice_into(value, &route->splices[i].target, parts[i], &(Value){0}, arena);
+    return value;
+}
+
+bool path_defer(const Expr *path, Scope *scope, Deferrals **deferrals, Value *out) {
+    const Route *route = &path->path.bound->plain;
+    Found found;
+    follow(route, scope, scope->arena, &found);
+    if (path->path.bound->own_source.spelling_count > 0) {
+        Found rival;
+        follow(&path->path.bound->own_source, scope, scope->arena, &rival);
+        if (!led_nowhere(&rival))
+            return false;
+    }
+    if (found.value.kind < VALUE_STRING || found.value.size < SMALLEST_WORTH_SHARING ||
+        found.trail.broken.kind != VALUE_MISSING)
+        return false;
+    Value *parts = arena_allocate(scope->arena, (route->splice_count + 1) * sizeof *parts);
+    for (size_t i = 0; i < route->splice_count; i++)
+        parts[i] = scope->slots[route->splices[i].element];
+    parts[route->splice_count] = found.value;
+    return defer_value(deferrals, splice_parts, route, parts, route->splice_count + 1, out);
 }
 
 Value expr_peek_path(const Expr *path, Scope *scope, Arena *arena) {

@@ -68,6 +68,10 @@ static inline bool path_takes_elements(const Path *path) {
 // Whether a bound path's value is more than a part of the element of the last --each.
 bool path_reaches_outside_element(const struct Expr *path);
 
+// Gives the value of a bound path as a deferred one. False if it is too small for that to pay, or has a fault.
+struct Deferrals;
+bool path_defer(const struct Expr *path, struct Scope *scope, struct Deferrals **deferrals, Value *out);
+
 // What a level's elements come from: raw, perhaps VALUE_MISSING, and good through all of them.
 Value level_array(const PathLevel *level, struct Scope *scope);
 

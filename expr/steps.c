@@ -69,13 +69,6 @@ Value length_of(Value value, Arena *arena) {
     return value_of_small(length, 0);
 }
 
-void write_unmended(Bytes *out, Value value) {
-    if (value.flags & VALUE_RAW || (value.kind == VALUE_NAN && value.size > 0))
-        bytes_append(out, value_source(value).data, value_source(value).size);
-    else
-        json_write(out, value);
-}
-
 // The object or array that a string holds, or else the string.
 static Value open_string(Value string, ValueKind kind, Trail *trail) {
     Value inside = string;

@@ -48,6 +48,3 @@ typedef struct {
 // Takes and gives raw values. The most nested spelling that is present wins; VALUE_MISSING if none is. Without a trail
 // the result is always a part of the value's own text: no step then goes into a string, and none may be [].
 Value steps_find(Value value, Steps steps, Trail *trail);
-
-// Unlike json_write(), this leaves a stray byte or a NaN as it is, to be noticed if the value is used.
-void write_unmended(Bytes *out, Value value);

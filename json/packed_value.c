@@ -2,6 +2,8 @@
 // its other word holds or points to.
 #include "json/packed_value.h"
 
+#include "json/deferred.h"
+
 static bool has_text(Value value) {
     return value.kind == VALUE_NUMERAL || value.kind >= VALUE_STRING;
 }
@@ -12,6 +14,12 @@ static size_t quotes_of(Value value) {
 }
 
 void pack_value(Bytes *out, Value value) {
+    if (UNLIKELY(value.kind == VALUE_DEFERRED)) {
+        Arena arena = {0};
+        pack_value(out, deferred_make(value, &arena));
+        arena_free(&arena);
+        return;
+    }
     bytes_append(out, &value.packed, sizeof value.packed);
     if (value.kind == VALUE_SMALL)
         bytes_append(out, &value.coefficient, sizeof value.coefficient);

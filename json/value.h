@@ -20,6 +20,7 @@ typedef enum {
     VALUE_STRING,  // the text is without quotes; when tidy it is decoded, valid UTF-8, and may hold NUL
     VALUE_ARRAY,   // the text is JSON, compact when tidy
     VALUE_OBJECT,
+    VALUE_DEFERRED, // see json/deferred.h; no expression ever meets one
 } ValueKind;
 
 enum {

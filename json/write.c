@@ -127,10 +127,18 @@ void json_write(Bytes *out, Value value) {
     case VALUE_NUMERAL:
     case VALUE_ARRAY:
     case VALUE_OBJECT:
+    case VALUE_DEFERRED:
         if (value.flags & VALUE_RAW)
             json_write_compact(out, value_text(value));
         else
             bytes_append(out, value.text, (size_t)value.size);
         break;
     }
+}
+
+void write_unmended(Bytes *out, Value value) {
+    if (value.flags & VALUE_RAW || (value.kind == VALUE_NAN && value.size > 0))
+        bytes_append(out, value_source(value).data, value_source(value).size);
+    else
+        json_write(out, value);
 }

@@ -18,3 +18,6 @@ bool json_unescape(Bytes *out, Text raw);
 
 // Whether json_write_string would only put quotes around it.
 bool json_needs_no_escape(Text text);
+
+// Unlike json_write(), this leaves a stray byte or a NaN as it is, to be noticed if the value is used.
+void write_unmended(Bytes *out, Value value);

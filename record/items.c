@@ -17,6 +17,7 @@ bool items_are_full(const Items *items) {
 }
 
 void items_clear(Items *items) {
+    deferrals_trim(items->deferrals, &items->arena);
     bytes_clear(&items->bytes);
     arena_reset(&items->arena);
     items->has_exceptions = false;
@@ -25,6 +26,7 @@ void items_clear(Items *items) {
 void items_free(Items *items) {
     bytes_free(&items->bytes);
     arena_free(&items->arena);
+    deferrals_free(items->deferrals);
 }
 
 static void add_fault(ItemMaker *maker, Fault fault) {
@@ -321,9 +323,9 @@ static ALWAYS_INLINE void make_column(ItemMaker *maker, const Value *records, Va
     items->has_exceptions |= column.kept != first_lanes(count);
     set_keys(maker, column);
     for (size_t i = 0; i < job->arguments.count; i++)
-        if (UNLIKELY(maker->picks) && picks_can_skip(maker->picks, i))
-            item_of(column, 0)->record.arguments[i] = NULL_VALUE;
-        else
+        if (LIKELY(!maker->picks) || !column.kept ||
+            !picks_stand_in(maker->picks, i, &maker->scope, &items->deferrals,
+                            &item_of(column, 0)->record.arguments[i]))
             set_arguments(maker, column, i);
 }
 

@@ -46,7 +46,8 @@ typedef struct {
     Bytes bytes; // items, `stride` apart
     size_t stride;
     Arena arena;
-    bool has_exceptions; // some item may be other than an ITEM_RECORD without faults
+    Deferrals *deferrals; // may be NULL
+    bool has_exceptions;  // some item may be other than an ITEM_RECORD without faults
 } Items;
 
 static inline const Item *item_at(const Items *items, size_t offset) {

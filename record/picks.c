@@ -4,6 +4,7 @@
 
 #include "group.h"
 #include "record/argument.h"
+#include "json/value_time.h"
 #include "json/walk.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ enum { SMALLEST_RECORD = 512 };
 
 struct Picks {
     const Job *job;
+    bool defers;
     bool *is_skippable; // for each argument
     Scope scope;
     Arena arena, parent_arena;
@@ -21,6 +23,7 @@ struct Picks {
     Table groups;
     Bytes is_picked; // a byte for each element of the record in hand; empty if that is small
     size_t elements_begun;
+    bool has_deferred; // for the record in hand
 };
 
 static void ignore_unusable(Scope *scope, const Expr *expr, Value value, const char *why) {
@@ -29,27 +32,29 @@ static void ignore_unusable(Scope *scope, const Expr *expr, Value value, const c
 
 static bool is_skippable(const Job *job, size_t index) {
     const Argument *argument = &job->arguments.items[index];
-    if (argument->expr->kind != EXPR_PATH || !path_reaches_outside_element(argument->expr))
+    if (argument->expr->kind != EXPR_PATH || !path_reaches_outside_element(argument->expr) || argument->is_for_batch)
         return false;
+    bool is_picked = false;
     for (const Store *store = job->stores.items; store < LIST_END(job->stores); store++) {
         bool is_first = store->argument == index && store->accumulator->arguments[0] != ARGUMENT_NONE;
         bool is_second = store->argument + 1 == index && store->accumulator->arguments[1] != ARGUMENT_NONE;
         if (is_second || (is_first && (!store->accumulator->picks || store->element_arguments)))
             return false;
+        is_picked |= is_first;
     }
-    return true;
+    return is_picked;
 }
 
-static bool elements_share_a_row(const Job *job) {
-    bool has_limit = job->count || job->max_buffer || job->max_bytes || job->max_groups || job->batch.value;
-    return !has_limit && (!job->time || job->time->levels_read <= 1);
+static bool has_time_for_each_element(const Job *job) {
+    return job->time && job->time->levels_read > 1;
 }
 
 Picks *picks_new(const Job *job) {
-    if (job->paths.levels.count == 1 || !elements_share_a_row(job))
+    if (job->paths.levels.count == 1)
         return NULL;
     Picks *picks = allocate(sizeof *picks);
     *picks = (Picks){.job = job,
+                     .defers = job_has_limit(job) || (job->windows != WINDOWS_NONE && has_time_for_each_element(job)),
                      .is_skippable = allocate_zeroed(job->arguments.count, sizeof(bool)),
                      .scope = {.slots = allocate_zeroed(job->paths.slot_count, sizeof(Value)),
                                .arena = &picks->arena,
@@ -85,12 +90,21 @@ static bool is_tried(const Picks *picks, const Store *store) {
     return store->accumulator->picks && picks->is_skippable[store->argument];
 }
 
+static bool is_in_time(const Job *job, Scope *scope) {
+    Instant time;
+    Value value = expr_evaluate(job->time, scope);
+    return !value_is_null(value) && !value_to_instant(value, job->time_format, scope->arena, &time) &&
+           time >= job->since && time < job->until;
+}
+
 static void try_element(Picks *picks) {
     const Job *job = picks->job;
     Scope *scope = &picks->scope;
     size_t number = picks->is_picked.size;
     bytes_push(&picks->is_picked, false);
     if (job->where && !value_is_true(expr_evaluate(job->where, scope)))
+        return;
+    if (has_time_for_each_element(job) && !is_in_time(job, scope))
         return;
     for (size_t i = 0; i < job->keys.count; i++)
         picks->key_values[i] = expr_evaluate(job->keys.items[i].expr, scope);
@@ -154,7 +168,8 @@ static void finish_group(Picks *picks, Buffer *buffer) {
 
 void picks_begin_record(Picks *picks, const Value *slots, size_t size) {
     picks->is_picked.size = picks->elements_begun = 0;
-    if (size < SMALLEST_RECORD)
+    picks->has_deferred = false;
+    if (size < SMALLEST_RECORD || picks->defers)
         return;
     memcpy(picks->scope.slots, slots, picks->job->paths.slot_count * sizeof *slots);
     try_elements(picks, 1);
@@ -170,7 +185,15 @@ void picks_next_element(Picks *picks) {
         picks->elements_begun++;
 }
 
-bool picks_can_skip(const Picks *picks, size_t argument) {
-    return picks->is_skippable[argument] && picks->elements_begun <= picks->is_picked.size &&
-           !picks->is_picked.data[picks->elements_begun - 1];
+bool picks_stand_in(Picks *picks, size_t argument, Scope *scope, Deferrals **deferrals, Value *out) {
+    if (!picks->is_skippable[argument])
+        return false;
+    if (picks->defers) {
+        if (!picks->has_deferred)
+            deferrals_forget_parts(*deferrals);
+        picks->has_deferred = true;
+        return path_defer(picks->job->arguments.items[argument].expr, scope, deferrals, out);
+    }
+    *out = NULL_VALUE;
+    return picks->elements_begun <= picks->is_picked.size && !picks->is_picked.data[picks->elements_begun - 1];
 }

@@ -185,4 +185,22 @@ END
     has_lines expected 3
     try aggr --each x=a "${job[@]}" in
     gives 0 "$(<expected)"
+    local trigger
+    for trigger in '-c 7' '--max-groups 2' '--batch floor(x.n/30)' '--batch list' '-t x.n+1e9 -w 20s' \
+        '-t x.n+1e9 --until 2001-09-09T01:47:30Z'; do
+        # shellcheck disable=SC2086 # an option and its value
+        same "$(aggr --each x=a $trigger "${job[@]}" -o 'last(list)' in)" \
+            "$(jq -c '. + {x: .a[]}' in | aggr $trigger "${job[@]}" -o 'last(list)')"
+    done
+}
+
+@test "a large record is whole in each row and state that a count cuts out of its elements" {
+    jq -n '{s: ("é\n" * 300), o: [range(3) as $o | {$o, s: ("x" * 600), i: [range(5)]}]}' >in
+    local job=(--each o --each i=o.i -c 4 -o 'a=first(.), b=last(o), c=max_by(s, i)')
+    jq -c '.o = .o[] | . + {i: .o.i[]}' in | aggr "${job[@]:4}" >expected
+    { aggr "${job[@]}" --state s in && aggr "${job[@]}" --state s --drain </dev/null; } | cmp - expected
+    printf '{"a":[1,2],"s":"\xff%600s"}' '' >in
+    try aggr --each a -c 9 -o 'n=last(.).a' in
+    gives 1 '{"n":2}'
+    says UTF-8
 }

@@ -125,3 +125,19 @@ WHY='n=count(), why=window.reason'
     end_stream
     jq -es '.[0].ms as $first | $first % 50 == 0 and .[:3] == [[0, 1], [50, 0], [100, 0] | {ms: ($first + .[0]), count: .[1]}]' out
 }
+
+@test "a large count or size fires in sliding windows at the very record, also after a save" {
+    local job=(-t . -w 1h --slide 10m --lateness end -o "$WHY") limit
+    { seq 1700000000 1700007199 && seq 1700003000 1700003399; } >in
+    for limit in '-c 4000' '--max-bytes 39999'; do
+        rm -f s
+        # shellcheck disable=SC2086 # an option and its value
+        aggr "${job[@]}" $limit --batch 1 --map window_start,n,why in >unshared
+        # shellcheck disable=SC2086
+        {
+            head -n 5000 in | aggr "${job[@]}" $limit --state s
+            tail -n +5001 in | aggr "${job[@]}" $limit --state s --drain
+        } | jq -c '{window_start, n, why}' | cmp - unshared
+        grep -qv '"end"' unshared
+    done
+}

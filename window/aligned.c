@@ -2,8 +2,8 @@
 //
 // A pane is usually a whole window. With --slide it is a piece of time that several windows share, so a record is added
 // once, and window/series.c merges the panes of each window as it closes. That cannot work where a count or limit
-// flushes one window's buffer early: there a record is added to a pane for each window that holds it. If the only
-// limit is --max-groups, panes are shared until that could fire.
+// flushes one window's buffer early: there a record is added to a pane for each window that holds it. So without
+// --batch, panes are shared until a limit could fire.
 //
 // Late records have panes of their own, which are written and emptied whenever a window closes. So no window closes
 // while they wait, and a shared pane among them counts for exactly those of its windows that are closed. With
@@ -47,7 +47,7 @@ typedef struct {
     Panes open, late;
     Pane *recent;       // the open pane that took the last record, if a record needs only one
     bool shared;        // panes are pieces of windows
-    Estimate *estimate; // NULL unless they are shared although there is a --max-groups
+    Estimate *estimate; // NULL unless they are shared although there is a limit
     Instant first_live; // the start of the first window that had not ended when aggr started
     Fill fill;
 } Aligned;
@@ -69,8 +69,8 @@ static void init(Schedule *schedule) {
     own->open.by_start.pool = own->late.by_start.pool = &own->pool;
     series_init(&own->open.series);
     series_init(&own->late.series);
-    if (job->slides && job->max_groups && !job->count && !job->max_buffer && !job->max_bytes && !job->batch.value) {
-        own->estimate = estimate_new(&job->calendar);
+    if (job->slides && job_has_limit(job) && !job->batch.value) {
+        own->estimate = estimate_new(job);
         apply_limits(schedule, false);
     }
     own->shared = job->slides && !schedule->limited;
@@ -266,8 +266,10 @@ static void stop_sharing(Schedule *schedule) {
     list(schedule, &pieces);
     if (pieces.count > 1)
         qsort(pieces.items, pieces.count, sizeof(Placed), compare_by_age);
-    for (size_t i = 0; i < pieces.count; i++)
-        pieces.items[i].buffer = buffer_copy(schedule->job, &buffers->pool, pieces.items[i].buffer);
+    for (Placed *piece = pieces.items; piece < LIST_END(pieces); piece++) {
+        Buffer *original = piece->buffer;
+        absorb_buffer(buffers, piece->buffer = pool_take(&buffers->pool, buffer_key(original)), original);
+    }
     empty_panes(schedule, &own->open, schedule->job->fill);
     empty_panes(schedule, &own->late, false);
     estimate_free(own->estimate);
@@ -289,28 +291,26 @@ static void stop_sharing(Schedule *schedule) {
     free(pieces.items);
 }
 
-// Stops sharing before the record that could make --max-groups fire.
-static void watch_max_groups(Schedule *schedule, const Record *record, Instant time) {
+// Stops sharing before the record that could make a limit fire.
+static void watch_limits(Schedule *schedule, const Record *record, Instant time) {
     Estimate *estimate = ((Aligned *)schedule)->estimate;
-    uint64_t most = schedule->job->max_groups;
-    if (estimate_add(estimate, record->key, time) <= most && !estimate_is_stale(estimate))
+    if (estimate_add(estimate, record, time))
         return;
     PlacedList pieces = {0};
     list(schedule, &pieces);
-    estimate_renew(estimate, &pieces);
+    bool is_safe = estimate_renew(estimate, &schedule->buffers, &pieces, record, time);
     free(pieces.items);
-    // Without some room to spare, it would be renewed for every record.
-    if (estimate_add(estimate, record->key, time) > most - most / 8)
+    if (!is_safe)
         stop_sharing(schedule);
 }
 
 static void add(Schedule *schedule, const Record *record, Instant time) {
     const Aligned *own = (const Aligned *)schedule;
     if (UNLIKELY(own->estimate))
-        watch_max_groups(schedule, record, time);
+        watch_limits(schedule, record, time);
     Pane *recent = own->recent;
     if (LIKELY(recent && time >= recent->start && time < recent->end && recent->first_end > schedule->clock.closed &&
-               !schedule->job->max_bytes)) {
+               !(schedule->job->max_bytes && schedule->limited))) {
         add_to_buffer(schedule, find_buffer(schedule, recent, record->key, record->hash), record);
     } else if (own->shared) {
         add_to_shared_pane(schedule, record, time);
@@ -561,14 +561,14 @@ static void load_fill(Schedule *schedule, Decoder *in) {
 }
 
 static void save(const Schedule *schedule, Bytes *out) {
-    if (schedule->job->slides && schedule->job->max_groups)
+    if (schedule->job->slides && job_has_limit(schedule->job))
         put_unsigned(out, ((const Aligned *)schedule)->shared);
     save_fill(schedule, out);
 }
 
 static void load(Schedule *schedule, Decoder *in) {
     const Aligned *own = (const Aligned *)schedule;
-    bool may_be_shared = in->format >= 2 && schedule->job->slides && schedule->job->max_groups;
+    bool may_be_shared = in->format >= 2 && schedule->job->slides && job_has_limit(schedule->job);
     bool was_shared = may_be_shared && take_at_most(in, own->shared);
     if (own->estimate && !was_shared)
         stop_sharing(schedule);

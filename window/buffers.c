@@ -68,8 +68,9 @@ void absorb_buffer(Buffers *buffers, Buffer *into, Buffer *from) {
             chain_remove(buffers, &buffers->by_age, CHAIN_AGE, into);
             chain_insert(buffers, &buffers->by_age, CHAIN_AGE, into, from);
         }
-        ties_of(buffers, into)->bytes += ties_of(buffers, from)->bytes;
     }
+    if (needs_ties(buffers->job) && from->records > 0)
+        ties_of(buffers, into)->bytes += ties_of(buffers, from)->bytes;
     buffer_merge(buffers->job, into, from);
 }
 

@@ -1,21 +1,20 @@
-// An upper bound on the buffers that sliding windows would have open if each window had its own. It lets
-// window/aligned.c share panes for as long as --max-groups cannot fire.
+// Upper bounds on the buffers that sliding windows would have if each window had its own: how many would be open, and
+// how full any would be. They let window/aligned.c share panes for as long as no count or limit can fire.
 #pragma once
 
 #include "window/buffers.h"
 
 typedef struct Estimate Estimate;
 
-Estimate *estimate_new(const Calendar *calendar);
+Estimate *estimate_new(const Job *job);
 
 // Takes NULL too.
 void estimate_free(Estimate *estimate);
 
-// Counts the windows of one more record, and returns the bound.
-uint64_t estimate_add(Estimate *estimate, Text key, Instant time);
+// Counts one more record. False if a limit could fire, or if the estimate is stale: it must then be renewed.
+bool estimate_add(Estimate *estimate, const Record *record, Instant time);
 
-// Nothing is ever taken off for windows that close. Instead, this starts afresh from the pieces that are left.
-void estimate_renew(Estimate *estimate, const PlacedList *pieces);
-
-// Whether it has never been renewed, or has so many groups that it should be.
-bool estimate_is_stale(const Estimate *estimate);
+// Nothing is ever taken off for windows that close. Instead, this starts afresh from the pieces that are left, and
+// counts that record. False if a limit is still near.
+bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList *pieces, const Record *record,
+                    Instant time);

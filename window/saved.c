@@ -35,6 +35,11 @@ static PlaceForm place_form_in_part(const Job *job) {
     return job_follows_event_time(job) ? PLACE_SPAN : PLACE_NOTHING;
 }
 
+// The pieces that sliding windows share are in no chain, but --max-bytes may come to need their sizes.
+static bool counts_bytes(const Buffers *buffers) {
+    return buffers->tied || buffers->job->max_bytes;
+}
+
 static void save_placed(const Buffers *buffers, Placed placed, PlaceForm form, Bytes *out) {
     if (form != PLACE_NOTHING)
         put_span(out, placed.place.span);
@@ -42,7 +47,7 @@ static void save_placed(const Buffers *buffers, Placed placed, PlaceForm form, B
         put_unsigned(out, placed.place.late);
         put_unsigned(out, placed.place.revised);
     }
-    if (buffers->tied)
+    if (counts_bytes(buffers))
         put_unsigned(out, placed.buffer->records ? ties_of(buffers, placed.buffer)->bytes : 0);
     buffer_save(buffers->job, placed.buffer, out);
 }
@@ -56,9 +61,9 @@ static Placed load_placed(Buffers *buffers, PlaceForm form, Decoder *in) {
         place.late = take_at_most(in, 1);
         place.revised = take_at_most(in, 1);
     }
-    uint64_t bytes = buffers->tied ? take_at_most(in, MAX_COUNT) : 0;
+    uint64_t bytes = counts_bytes(buffers) ? take_at_most(in, MAX_COUNT) : 0;
     Buffer *buffer = buffer_load(buffers->job, &buffers->pool, in);
-    if (buffer && buffers->tied)
+    if (buffer && counts_bytes(buffers))
         ties_of(buffers, buffer)->bytes = bytes;
     return (Placed){buffer, place};
 }

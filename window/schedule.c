@@ -8,7 +8,7 @@ void apply_limits(Schedule *schedule, bool apply) {
     const Job *job = schedule->job;
     schedule->limited = apply && job_has_limit(job);
     schedule->buffers.tied = apply && needs_ties(job);
-    schedule->adds_plainly = !schedule->limited && job->timelines.count == 0;
+    schedule->adds_plainly = !schedule->limited && !job->max_bytes && job->timelines.count == 0;
 }
 
 Schedule *schedule_new(const Kind *kind, const Job *job, WindowHooks hooks, Moment now, bool live) {
@@ -112,16 +112,17 @@ static void add_to_timelines(Schedule *schedule, Buffer *buffer, const Record *r
 void add_in_full(Schedule *schedule, Buffer *buffer, const Record *record) {
     const Job *job = schedule->job;
     Buffers *buffers = &schedule->buffers;
-    if (buffers->tied) {
-        if (buffer->records == 0) {
-            if (job->max_groups && buffers->tied_count >= job->max_groups)
-                flush_early(schedule, buffers->by_age.first, REASON_GROUPS);
-            tie_buffer(buffers, buffer);
-        }
-        ties_of(buffers, buffer)->bytes += record->size;
+    if (buffers->tied && buffer->records == 0) {
+        if (job->max_groups && buffers->tied_count >= job->max_groups)
+            flush_early(schedule, buffers->by_age.first, REASON_GROUPS);
+        tie_buffer(buffers, buffer);
     }
+    if (buffers->tied || job->max_bytes)
+        ties_of(buffers, buffer)->bytes += record->size;
     add_plainly(schedule, buffer, record);
     add_to_timelines(schedule, buffer, record);
+    if (!schedule->limited)
+        return;
     if (job->count && buffer->records >= job->count)
         flush_early(schedule, buffer, REASON_COUNT);
     else if (job->max_buffer && buffer->records >= job->max_buffer)

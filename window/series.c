@@ -175,7 +175,7 @@ static bool unite_timelines(Buffers *buffers, Series *series, size_t at, Buffer 
     for (size_t i = series->head; i < series->slices.count; i++)
         count_keys(buffers->job, series, &series->slices.items[i], false);
     end_counting_keys(buffers->job, series);
-    buffer_merge(buffers->job, twin->own, buffer);
+    absorb_buffer(buffers, twin->own, buffer);
     discard_buffer(buffers, buffer);
     return true;
 }

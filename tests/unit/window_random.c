@@ -68,9 +68,14 @@ static Instant up_to(Trial *trial, Instant most) {
 static void choose_triggers(Trial *trial, bool may_limit_buffer, bool may_batch) {
     if (one_in(trial, 2))
         return;
-    // Sliding windows share their panes until this limit, by itself, could fire.
-    if (one_in(trial, 4)) {
-        bytes_format(&trial->options, " --max-groups %d", from_to(trial, 5, 150));
+    // Sliding windows share their panes until a limit could fire.
+    if (one_in(trial, 2)) {
+        if (one_in(trial, 2))
+            bytes_format(&trial->options, " --max-groups %d", from_to(trial, 5, 150));
+        if (one_in(trial, 2))
+            bytes_format(&trial->options, " -c %d", from_to(trial, 4, 25));
+        if (one_in(trial, 2))
+            bytes_format(&trial->options, " --max-bytes %d", from_to(trial, 200, 3000));
         return;
     }
     if (one_in(trial, 3))
