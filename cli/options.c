@@ -1,9 +1,10 @@
 #include "cli/options.h"
 
-// A help text has 52 columns, and none of the characters that a shell's completion treats specially: ' \ [ ] :
+// A help text has 52 columns. Completions show it too, so it has none of the characters that a shell's completion
+// treats specially: ' \ [ ] :
 const Option options[NO_OPTION] = {
     [OPTION_OUTPUT] = {"output", 'o', FINGERPRINTED, TAKES_LIST, "LIST", .help = "what to compute (default count())",
-                       .adds_up = true, .heading = "Records, tables and scripts"},
+                       .adds_up = true, .heading = "Records"},
     [OPTION_GROUP_BY] = {"group-by", 'g', FINGERPRINTED, TAKES_LIST, "LIST", .help = "write a row for each value",
                          .adds_up = true},
     [OPTION_DEDUPE] = {"dedupe", 0, FINGERPRINTED, TAKES_LIST, "LIST", .help = "keep the first record for each value",
@@ -21,8 +22,7 @@ const Option options[NO_OPTION] = {
     [OPTION_DESCRIBE] = {"describe", 0, MAY_VARY, TAKES_NOTHING, .help = "list the paths in the input"},
 
     [OPTION_WINDOW] = {"window", 'w', FINGERPRINTED, TAKES_WORD, "D",
-                       .help = "write rows this often, by -t or by the clock",
-                       .heading = "Limits that write a row early"},
+                       .help = "write rows this often, by -t or by the clock", .heading = "Limits"},
     [OPTION_COUNT] = {"count", 'c', FINGERPRINTED, TAKES_WORD, "N",
                       .help = "write a row for every N records of a group"},
     [OPTION_MAX_BUFFER] = {"max-buffer", 'b', FINGERPRINTED, TAKES_WORD, "N",
@@ -53,8 +53,7 @@ const Option options[NO_OPTION] = {
     [OPTION_FILL] = {"fill", 0, FINGERPRINTED, TAKES_NOTHING, .help = "write empty windows too"},
 
     [OPTION_BATCH] = {"batch", 0, FINGERPRINTED, TAKES_EXPRESSION, "EXPR",
-                      .help = "write a row whenever this value changes",
-                      .heading = "Batches (the expressions may use currentValue and newValue)"},
+                      .help = "write a row whenever this value changes", .heading = "Batches"},
     [OPTION_BATCH_EXPR] = {"batch-expr", 0, FINGERPRINTED, TAKES_EXPRESSION, "EXPR",
                            .help = "the value of the batch (default newValue)"},
     [OPTION_BATCH_FIELD] = {"batch-field", 0, FINGERPRINTED, TAKES_WORD, "NAME",
@@ -68,7 +67,7 @@ const Option options[NO_OPTION] = {
                       .choices = "all start data end discarded error", .adds_up = true},
 
     [OPTION_HAVING] = {"having", 0, MAY_VARY, TAKES_CONDITION, "EXPR", .help = "keep the rows for which this is true",
-                       .adds_up = true, .heading = "What happens to the rows"},
+                       .adds_up = true, .heading = "Rows"},
     [OPTION_MAP] = {"map", 0, MAY_VARY, TAKES_LIST, "LIST", .help = "replace each row by these fields",
                     .adds_up = true},
     [OPTION_SORT] = {"sort", 0, MAY_VARY, TAKES_WORDS, "NAME,...", .help = "sort the rows (-NAME for descending)",
@@ -84,8 +83,7 @@ const Option options[NO_OPTION] = {
                         .help = "show the open buffers this often, and keep them"},
 
     [OPTION_APPEND] = {"append", 0, MAY_VARY, TAKES_FILE, "FILE",
-                       .help = "add them to this file, with --state exactly once",
-                       .heading = "Where the rows go (by default, to standard output)"},
+                       .help = "add them to this file, with --state exactly once", .heading = "Delivery"},
     [OPTION_REPLACE] = {"replace", 0, MAY_VARY, TAKES_FILE, "FILE",
                         .help = "make them the whole of this file, in one step"},
     [OPTION_POST] = {"post", 0, MAY_VARY, TAKES_WORD, "URL", .help = "send each row in an HTTP request"},
@@ -101,12 +99,10 @@ const Option options[NO_OPTION] = {
                         .help = "end a try (default 30s, or never for --exec)"},
 
     [OPTION_PREFIXED] = {"prefixed", 0, MAY_VARY, TAKES_NOTHING,
-                         .help = "accept any text before an object, as from syslog",
-                         .heading = "Lines that are more than JSON"},
+                         .help = "accept any text before an object, as from syslog", .heading = "Input"},
     [OPTION_TEXT] = {"text", 0, MAY_VARY, TAKES_WORD, "NAME", .help = "read each plain line into this field"},
 
-    [OPTION_STRICT] = {"strict", 0, MAY_VARY, TAKES_NOTHING, .help = "stop at the first bad line or unusable value",
-                       .heading = "Bad input"},
+    [OPTION_STRICT] = {"strict", 0, MAY_VARY, TAKES_NOTHING, .help = "stop at the first bad line or unusable value"},
     [OPTION_MAX_BAD] = {"max-bad", 0, MAY_VARY, TAKES_WORD, "N|any", .help = "keep the status 0 for up to N of them",
                         .choices = "any"},
     [OPTION_DEAD_LETTER] = {"dead-letter", 0, MAY_VARY, TAKES_FILE, "FILE",
@@ -117,7 +113,7 @@ const Option options[NO_OPTION] = {
     [OPTION_STATS] = {"stats", 0, MAY_VARY, TAKES_NOTHING, .help = "write totals to standard error at the end"},
 
     [OPTION_FOLLOW] = {"follow", 'F', MAY_VARY, TAKES_NOTHING, .help = "wait for more lines, through log rotation",
-                       .heading = "Long jobs, and several runs or machines"},
+                       .heading = "Runs"},
     [OPTION_STATE] = {"state", 0, MAY_VARY, TAKES_FILE, "FILE", .help = "go on where the last run stopped"},
     [OPTION_DRAIN] = {"drain", 0, MAY_VARY, TAKES_NOTHING, .help = "with --state, write all that is still open"},
     [OPTION_PEEK] = {"peek", 0, MAY_VARY, TAKES_NOTHING, .help = "with --state, show what is still open"},

@@ -112,7 +112,7 @@ typedef struct {
     const char *help;
     const char *choices; // values for a shell to offer, with spaces between
     bool adds_up;        // when it is repeated
-    const char *heading; // of the part of --help that it opens
+    const char *heading; // of the topic in --help that it opens
 } Option;
 
 extern const Option options[NO_OPTION];

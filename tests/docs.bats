@@ -24,7 +24,7 @@ CALL='[a-z0-9_]+[(][a-z0-9, .?]*[)]  +[^ ]'
 }
 
 @test "the manual lists the program's options" {
-    same "$(manual_entries OPTIONS "$OPTION" | sort)" "$(aggr --help | awk -F '  +' '$2 ~ /^-/ { print $2 }' | sort)"
+    same "$(manual_entries OPTIONS "$OPTION" | sort)" "$(aggr --help | sed -n '/^Common/,/^Aggregates/p' | awk -F '  +' '{ for (i = 2; i <= NF; i++) if ($i ~ /^-/) print $i }' | sort)"
 }
 
 @test "the manual lists the program's aggregates" {

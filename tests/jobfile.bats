@@ -27,7 +27,7 @@ refuses_job() {
 
 @test "every option but those about the command itself has a key" {
     local name keys=()
-    for name in $(aggr --help | sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p' | grep -Evx 'job|completions|help|version'); do
+    for name in $(aggr --help | grep -oE -- '--[a-z-]+' | cut -c 3- | sort -u | grep -Evx 'job|completions|help|version'); do
         keys+=("\"${name//-/_}\": null")
     done
     ((${#keys[@]} > 40))

@@ -17,7 +17,7 @@ names() {
 }
 
 long_options() {
-    aggr --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' | sort
+    aggr --help | sed -n '/^Common/,/^Aggregates/p' | grep -oE '(  |  -., )--[a-z-]+' | sed 's/.* //' | sort
 }
 
 @test "--help starts with examples and fits 80 columns" {
