@@ -34,6 +34,28 @@ static inline Text take_line(Text *text) {
     return line;
 }
 
+// Takes a random number of bytes, from 1 to `most`, off the front of a text that has some.
+static inline Text take_chunk(Text *text, size_t most, Random *random) {
+    size_t size = 1 + random_below(random, most);
+    Text chunk = {text->data, LESSER(size, text->size)};
+    *text = (Text){text->data + chunk.size, text->size - chunk.size};
+    return chunk;
+}
+
+// What a reader makes of the input, as text, if it comes in chunks of at most `longest_chunk` bytes.
+typedef Bytes Transcriber(Text input, size_t longest_chunk, const void *rules);
+
+static inline void check_cuts_change_nothing(Transcriber *transcribe, Text input, const void *rules) {
+    static const size_t longest_chunks[] = {1, 24};
+    Bytes whole = transcribe(input, SIZE_MAX, rules);
+    for (size_t i = 0; i < COUNT_OF(longest_chunks); i++) {
+        Bytes cut = transcribe(input, longest_chunks[i], rules);
+        CHECK(text_equal(bytes_text(&whole), bytes_text(&cut)), "whole:\n%s\ncut:\n%s", whole.data, cut.data);
+        bytes_free(&cut);
+    }
+    bytes_free(&whole);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     (void)argc;
     (void)argv;

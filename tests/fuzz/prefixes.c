@@ -63,15 +63,15 @@ static void save_and_load(Listener *listener, FramingRules rules) {
     bytes_free(&saved);
 }
 
-static Bytes transcribe(Text input, FramingRules rules, size_t longest_piece) {
+static Bytes transcribe(Text input, size_t longest_chunk, const void *context) {
+    FramingRules rules = *(const FramingRules *)context;
     Listener listener = {0};
     listener.framing = framing_new(rules, on_frame, &listener);
     Random random = {hash_stable(input)};
-    for (size_t at = 0, size; at < input.size; at += size) {
-        size = 1 + random_below(&random, longest_piece);
-        size = LESSER(size, input.size - at);
-        framer_push(framing_framer(listener.framing), (Text){input.data + at, size});
-        if (longest_piece == 1 && input.data[at] == '\n' &&
+    while (input.size > 0) {
+        Text chunk = take_chunk(&input, longest_chunk, &random);
+        framer_push(framing_framer(listener.framing), chunk);
+        if (longest_chunk == 1 && chunk.data[0] == '\n' &&
             framer_expects_record(framing_framer(listener.framing), false))
             save_and_load(&listener, rules);
     }
@@ -93,17 +93,10 @@ static void load_as_saved(Text input, FramingRules rules) {
 }
 
 static void try_input(Text input) {
-    static const size_t longest_pieces[] = {1, 24};
     if (input.size == 0)
         return;
     FramingRules rules = {input.data[0] & 4 ? 24 : 1 << 20, input.data[0] & 1, input.data[0] & 2 ? "text" : NULL};
     input = (Text){input.data + 1, input.size - 1};
-    Bytes whole = transcribe(input, rules, SIZE_MAX);
-    for (size_t i = 0; i < COUNT_OF(longest_pieces); i++) {
-        Bytes cut = transcribe(input, rules, longest_pieces[i]);
-        CHECK(text_equal(bytes_text(&whole), bytes_text(&cut)), "whole:%s\ncut:%s", whole.data, cut.data);
-        bytes_free(&cut);
-    }
-    bytes_free(&whole);
+    check_cuts_change_nothing(transcribe, input, &rules);
     load_as_saved(input, rules);
 }

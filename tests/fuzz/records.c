@@ -52,29 +52,15 @@ static void on_frame(void *transcript, const Frame *frame) {
         bytes_format(transcript, "%s\n", frame->foreign.format);
 }
 
-static Bytes frame(Text input, size_t max_record, size_t longest_piece) {
+static Bytes transcribe(Text input, size_t longest_chunk, const void *max_record) {
     Bytes transcript = {0};
     Random random = {hash_stable(input)};
-    Framer *framer = framer_new(max_record, NULL, on_frame, &transcript);
-    for (size_t at = 0, size; at < input.size; at += size) {
-        size = 1 + random_below(&random, longest_piece);
-        size = LESSER(size, input.size - at);
-        framer_push(framer, (Text){input.data + at, size});
-    }
+    Framer *framer = framer_new(*(const size_t *)max_record, NULL, on_frame, &transcript);
+    while (input.size > 0)
+        framer_push(framer, take_chunk(&input, longest_chunk, &random));
     framer_finish(framer, false);
     framer_free(framer);
     return transcript;
-}
-
-static void compare_cuts(Text input, size_t max_record) {
-    static const size_t longest_pieces[] = {1, 24};
-    Bytes whole = frame(input, max_record, SIZE_MAX);
-    for (size_t i = 0; i < COUNT_OF(longest_pieces); i++) {
-        Bytes cut = frame(input, max_record, longest_pieces[i]);
-        CHECK(text_equal(bytes_text(&whole), bytes_text(&cut)), "whole:\n%scut:\n%s", whole.data, cut.data);
-        bytes_free(&cut);
-    }
-    bytes_free(&whole);
 }
 
 static void compare_scanner(Text input) {
@@ -103,7 +89,7 @@ static void compare_scanner(Text input) {
 }
 
 static void try_input(Text input) {
-    compare_cuts(input, 1 << 20);
-    compare_cuts(input, 24);
+    check_cuts_change_nothing(transcribe, input, &(size_t){1 << 20});
+    check_cuts_change_nothing(transcribe, input, &(size_t){24});
     compare_scanner(input);
 }
