@@ -1,7 +1,15 @@
 // @ts-check
 // Runs inside node for --step: loads the user's script, and calls it once for each request, one call at a time.
-// step.c describes the protocol. It keeps to what node 18 has.
+// step.c describes the protocol. It needs node 18, but keeps to the syntax of node 12 so that it can say so.
 "use strict";
+
+const SOCKET_FD = 3;
+
+if (parseInt(process.versions.node) < 18) {
+    const refusal = `--step needs Node.js 18 or later, not ${process.version}; install one, or name it in AGGR_NODE`;
+    require("fs").writeSync(SOCKET_FD, `${JSON.stringify(refusal)}\n`);
+    process.exit(1);
+}
 
 const fs = require("node:fs");
 const Module = require("node:module");
@@ -14,7 +22,6 @@ const { Worker } = require("node:worker_threads");
 
 /** @typedef {(events: unknown, context: unknown) => unknown} StepFunction */
 
-const SOCKET_FD = 3;
 /** Nothing is sent on this socket: it closes when aggr ends. */
 const LIFELINE_FD = 4;
 const LONGEST_MESSAGE = 1000;
@@ -135,10 +142,10 @@ function failure(thrown) {
     let message;
     try {
         if (util.types.isNativeError(thrown)) {
-            const line = /^\d+/.exec(String(thrown.stack).split(`${script}:`)[1] ?? "");
+            const line = /^\d+/.exec(String(thrown.stack).split(`${script}:`)[1] || "");
             message = `${line ? `line ${line[0]}: ` : ""}${thrown.name === "Error" ? thrown.message : thrown}`;
         }
-        message ||= `the script threw ${show(thrown)}`;
+        message = message || `the script threw ${show(thrown)}`;
     } catch {
         message = "the script threw something that cannot be shown";
     }
@@ -174,7 +181,7 @@ async function settled(socket, promise) {
  * @returns {boolean}
  */
 function isPromise(value) {
-    return typeof (/** @type {PromiseLike<unknown> | undefined} */ (value)?.then) === "function";
+    return typeof Object(value).then === "function";
 }
 
 /**
@@ -204,7 +211,7 @@ async function loadExports() {
     if (script.endsWith(".mjs")) return import(pathToFileURL(script).href);
     const loaded = /** @type {Module & {_compile(source: string, file: string): void}} */ (new Module(script));
     loaded.filename = script;
-    loaded.paths = Module.createRequire(script).resolve.paths("any-package") ?? [];
+    loaded.paths = Module.createRequire(script).resolve.paths("any-package") || [];
     loaded._compile(source, script);
     return loaded.exports;
 }
@@ -215,7 +222,7 @@ async function loadExports() {
  */
 async function load(socket) {
     const exported = /** @type {{step?: unknown} | undefined} */ (await settled(socket, loadExports()));
-    if (typeof exported?.step !== "function") {
+    if (!exported || typeof exported.step !== "function") {
         throw new Error("it exports no step function; write exports.step = (events, context) => ...");
     }
     return exported.step.bind(exported);

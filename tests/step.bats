@@ -106,6 +106,8 @@ script() {
     refuses 'exports no step function' --step step.js
     script 'process.exit(3);'
     refuses 'status 3 before the script had loaded' --step step.js
+    lines 'Object.defineProperty(process.versions, "node", { value: "12.22.9" });' >old.js
+    NODE_OPTIONS='--require ./old.js' refuses '^aggr: step.js: --step needs Node.js 18 or later' --step step.js
     AGGR_NODE=./no-node refuses 'cannot run ./no-node.*AGGR_NODE' --step step.js
 }
 
