@@ -1,7 +1,8 @@
 VERSION = 2.0.0
 PREFIX ?= /usr/local
 ifeq ($(origin CFLAGS),undefined)
-CFLAGS := -O2 -g $(shell packaging/lto-flag '$(CC)' '$(AR)')
+CFLAGS := -O2 -g
+LTO := $(shell packaging/lto-flag '$(CC)')
 endif
 # Set both to keep a second build, such as one with a sanitizer, beside the usual one.
 BUILD ?= build
@@ -27,18 +28,26 @@ MAKEFLAGS += -j$(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 endif
 DEPS_FIRST = $(filter deps,$(MAKECMDGOALS))
 
-$(PROGRAM): $(BUILD)/aggr.o $(BUILD)/libaggr.a
+# Only the program is optimised as a whole. For the unit tests that would mean compiling most of it a dozen times.
+$(PROGRAM): $(patsubst %.c,$(BUILD)/$(if $(LTO),whole/)%.o,aggr.c $(SOURCES))
 	$(call say,link $@)
-	$(COMPILE) $(LDFLAGS) -o $@ $^ $(AGGR_LIBS) $(LDLIBS)
+	$(COMPILE) $(LTO) $(LDFLAGS) -o $@ $^ $(AGGR_LIBS) $(LDLIBS)
 
 $(BUILD)/libaggr.a: $(SOURCES:%.c=$(BUILD)/%.o)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c | $(BUILD)/libraries-found
+define compile_object
 	$(call say,cc   $<)
 	mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(1) -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/whole/%.o: %.c | $(BUILD)/libraries-found
+	$(call compile_object,$(LTO))
+
+$(BUILD)/%.o: %.c | $(BUILD)/libraries-found
+	$(call compile_object)
 
 # Unit tests, fuzz targets and the benchmark's tools
 $(BUILD)/%: %.c $(BUILD)/libaggr.a
@@ -50,7 +59,7 @@ $(BUILD)/libraries-found: | $(DEPS_FIRST)
 	packaging/check-libraries $(CC) $(CPPFLAGS) $(CFLAGS)
 	mkdir -p $(@D) && touch $@
 
-$(BUILD)/sink/step.o: $(BUILD)/step_runner.inc
+$(BUILD)/sink/step.o $(BUILD)/whole/sink/step.o: $(BUILD)/step_runner.inc
 $(BUILD)/step_runner.inc: sink/step_runner.js
 	mkdir -p $(@D)
 	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
@@ -116,4 +125,4 @@ $(BUILD)/static/libisal.a: | $(DEPS_FIRST)
 .PHONY: deps demo install uninstall clean test-programs check check-readers check-spark lint other-systems \
     bench fuzz-programs fuzz dist deb static
 .DELETE_ON_ERROR:
--include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/whole/*/*.d)
