@@ -9,7 +9,10 @@ static Measure measure_string(Text text) {
     Measure measure = {0};
     if (text.size == 0)
         return measure;
-    if (decimal_parse(text, &measure.number) == DECIMAL_OK)
+    // Most text starts with a letter, and is told from the other kinds at once. An ISO duration starts with P.
+    if (is_ascii_letter(text.data[0]) && text.data[0] != 'P' && !timestamp_starts_with_weekday(text))
+        measure.kind = MEASURE_TEXT;
+    else if (decimal_parse(text, &measure.number) == DECIMAL_OK)
         measure.kind = MEASURE_NUMBER;
     else if (!timestamp_read_date(text, &measure.instant))
         measure.kind = MEASURE_TIMESTAMP;

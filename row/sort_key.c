@@ -24,15 +24,17 @@ static void append_big_endian(Bytes *key, Magnitude number, int size) {
         bytes_push(key, (char)(number >> 8 * size));
 }
 
-// Reverses the order of what was appended since `start`.
+// Reverses the order of what was appended since `start`. The last word runs into the padding.
 static inline void invert(Bytes *key, size_t start) {
-    char *bytes = key->data;
-    for (size_t i = start, end = key->size; i < end; i++)
-        bytes[i] = (char)~bytes[i];
+    for (char *at = key->data + start, *end = key->data + key->size; at < end; at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        memcpy(at, &(uint64_t){~word}, sizeof word);
+    }
 }
 
 // After the rank come 16 bits of exponent, the first digits, and a bit that says whether more digits follow.
-static void append_number(Bytes *key, SortRank rank, Decimal number, Text more_digits) {
+static ALWAYS_INLINE void append_number(Bytes *key, SortRank rank, Decimal number, Text more_digits) {
     int sign = ORDER_OF(number.coefficient, 0);
     Magnitude magnitude = decimal_magnitude(number), tail = 0;
     int digits = count_digits(magnitude);
@@ -62,13 +64,18 @@ static void append_number(Bytes *key, SortRank rank, Decimal number, Text more_d
 // UTF-8 has no byte 0xFF, so each can move up by one to leave END free.
 static void append_text(Bytes *key, Text text) {
     char *out = bytes_reserve(key, text.size + 1);
-    for (size_t i = 0; i < text.size; i++)
-        out[i] = (char)(text.data[i] + 1);
+    size_t done = 0;
+    for (uint64_t word; done + sizeof word <= text.size; done += sizeof word) {
+        memcpy(&word, text.data + done, sizeof word);
+        memcpy(out + done, &(uint64_t){word + EVERY_BYTE(1)}, sizeof word);
+    }
+    for (; done < text.size; done++)
+        out[done] = (char)(text.data[done] + 1);
     out[text.size] = END;
     key->size += text.size + 1;
 }
 
-static void append_ranked(Bytes *key, Ranked ranked_value, Arena *arena);
+static void append_ranked(Bytes *key, const Ranked *ranked_value, Arena *arena);
 
 static void append_elements(Bytes *key, Value array, Arena *arena) {
     Value element;
@@ -76,30 +83,31 @@ static void append_elements(Bytes *key, Value array, Arena *arena) {
         // What lies in a tidy array is compact already, and need not be copied at each depth.
         if (element.kind != VALUE_STRING)
             element.flags = 0;
-        append_ranked(key, ranked(element, arena), arena);
+        Ranked ranked_element = ranked(element, arena);
+        append_ranked(key, &ranked_element, arena);
     }
     bytes_push(key, END);
 }
 
-static void append_ranked(Bytes *key, Ranked ranked_value, Arena *arena) {
-    if (ranked_value.rank != RANK_NUMBER && ranked_value.rank != RANK_DURATION)
-        bytes_push(key, (char)rank_byte(ranked_value.rank, 0));
-    switch (ranked_value.rank) {
+static void append_ranked(Bytes *key, const Ranked *ranked_value, Arena *arena) {
+    if (ranked_value->rank != RANK_NUMBER && ranked_value->rank != RANK_DURATION)
+        bytes_push(key, (char)rank_byte(ranked_value->rank, 0));
+    switch (ranked_value->rank) {
     case RANK_NUMBER:
     case RANK_DURATION:
-        append_number(key, ranked_value.rank, value_decimal(ranked_value.value), ranked_value.more_digits);
+        append_number(key, ranked_value->rank, value_decimal(ranked_value->value), ranked_value->more_digits);
         break;
     case RANK_INSTANT:
-        append_big_endian(key, (Magnitude)(ranked_value.instant - LONG_AGO), INSTANT_BYTES);
+        append_big_endian(key, (Magnitude)(ranked_value->instant - LONG_AGO), INSTANT_BYTES);
         break;
     case RANK_TEXT:
-        append_text(key, value_text(ranked_value.value));
+        append_text(key, value_text(ranked_value->value));
         break;
     case RANK_ARRAY:
-        append_elements(key, ranked_value.value, arena);
+        append_elements(key, ranked_value->value, arena);
         break;
     case RANK_OBJECT:
-        append_text(key, canonical_text(ranked_value.value, arena));
+        append_text(key, canonical_text(ranked_value->value, arena));
         break;
     case RANK_FALSE:
     case RANK_TRUE:
@@ -109,13 +117,17 @@ static void append_ranked(Bytes *key, Ranked ranked_value, Arena *arena) {
 }
 
 bool sort_key_append(Bytes *key, Value value, bool descending, Arena *arena) {
-    Ranked ranked_value = ranked(value, arena);
-    if (ranked_value.rank == RANK_NULL) {
-        bytes_push(key, (char)LAST_EITHER_WAY);
-        return !ranked_value.is_amount;
-    }
     size_t start = key->size;
-    append_ranked(key, ranked_value, arena);
+    if (LIKELY(value.kind == VALUE_SMALL)) {
+        append_number(key, RANK_NUMBER, value_decimal(value), (Text){0});
+    } else {
+        Ranked ranked_value = ranked(value, arena);
+        if (ranked_value.rank == RANK_NULL) {
+            bytes_push(key, (char)LAST_EITHER_WAY);
+            return !ranked_value.is_amount;
+        }
+        append_ranked(key, &ranked_value, arena);
+    }
     if (descending)
         invert(key, start);
     return true;

@@ -10,6 +10,9 @@
 // A date, with or without a time, in any spelling that needs no --time-format. Never a bare number.
 const char *timestamp_read_date(Text text, Instant *out);
 
+// No other text that starts with a letter is such a date.
+bool timestamp_starts_with_weekday(Text text);
+
 // A record's time, from the text of a string or a number. `format` is NULL, or has passed timestamp_check_format.
 const char *timestamp_read(Text text, const char *format, Instant *out);
 

@@ -1,4 +1,5 @@
 // The spellings of a date that need no --time-format. They are the ones that can be read in only one way.
+#include "time/timestamp.h"
 #include "time/timestamp_parts.h"
 
 static bool take_optional_fraction(Cursor *cursor, TimeParts *parts) {
@@ -101,6 +102,11 @@ static bool read_date(Cursor *cursor, TimeParts *parts) {
     take_byte(cursor, ',');
     take_spaces(cursor);
     return is_digit(cursor_peek(cursor)) ? read_day_first(cursor, parts) : read_javascript(cursor, parts);
+}
+
+bool timestamp_starts_with_weekday(Text text) {
+    Cursor cursor = cursor_over(text);
+    return take_weekday_name(&cursor, &(int){0});
 }
 
 // The offset only tells where the writer was: the number is milliseconds since 1970 in UTC all the same.
