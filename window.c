@@ -144,9 +144,10 @@ void windows_add(Windows *windows, const Record *record) {
         schedule->kind->add(schedule, record, time);
 }
 
-size_t windows_queue(Windows *windows, const Record *first, size_t stride, size_t count) {
+size_t windows_queue(Windows *windows, RecordRun run) {
     Schedule *schedule = windows->schedule;
-    RecordRun run = {first, stride, count, schedule->buffers.ordinal + 1, schedule->clock.closed};
+    run.first_ordinal = schedule->buffers.ordinal + 1;
+    run.time = schedule->clock.closed;
     size_t taken = schedule->overflow ? 0 : shards_queue(schedule->shards, run);
     schedule->buffers.ordinal += taken;
     return taken;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "group.h"
+#include "window/shards.h"
 
 typedef enum {
     REASON_WINDOW,
@@ -105,8 +106,7 @@ typedef struct Windows Windows;
 Windows *windows_new(const Job *job, WindowHooks hooks, Moment now, bool live);
 
 // The same with the buffers in shards (window/shards.h), which must be empty and outlast it.
-struct Shards;
-Windows *windows_new_sharded(const Job *job, WindowHooks hooks, Moment now, bool live, struct Shards *shards);
+Windows *windows_new_sharded(const Job *job, WindowHooks hooks, Moment now, bool live, Shards *shards);
 
 void windows_free(Windows *windows);
 
@@ -120,8 +120,8 @@ Instant windows_wait(const Windows *windows, Instant silence);
 
 void windows_add(Windows *windows, const Record *record);
 
-// With shards: adds records that lie `stride` bytes apart, as shards_queue does. Returns how many it took.
-size_t windows_queue(Windows *windows, const Record *first, size_t stride, size_t count);
+// With shards: gives the run its ordinals and time, and queues it. Returns how many records shards_queue took.
+size_t windows_queue(Windows *windows, RecordRun run);
 
 // Moves buffers to disk if memory is short. Call it between records, at least once for each block of input.
 void windows_keep_to_budget(Windows *windows);

@@ -47,6 +47,8 @@ typedef struct {
     ArgumentForm arguments[MOST_ACCUMULATOR_ARGUMENTS];
     bool picks; // its result is the first argument of some record, or an array of those, whatever that argument is
     bool grows; // its size follows the number of records
+    // It is small, and with modest numbers (json/modest.h) merges to the same state however the records were divided.
+    bool divides;
     // Ordinals never fall from call to call; the elements of one record share one. On AGG_UNUSABLE the argument that is
     // ordered is the one at fault. NULL if size is 0, and for a timeline.
     int64_t (*add)(void *state, const Value *arguments, uint64_t ordinal);

@@ -88,6 +88,7 @@ const Accumulator buckets_accumulator = {
     .name = "buckets",
     .size = sizeof(Buckets),
     .arguments = {ARGUMENT_NUMBER, ARGUMENT_PARAMETER},
+    .divides = true,
     .add = add_to_buckets,
     .merge = merge_buckets,
     .save = save_buckets,

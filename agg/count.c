@@ -15,6 +15,7 @@ static void load_nothing(void *state, Decoder *in) {
 
 const Accumulator records_accumulator = {
     .name = "records",
+    .divides = true,
     .merge = merge_nothing,
     .save = save_nothing,
     .load = load_nothing,
@@ -53,6 +54,7 @@ const Accumulator count_accumulator = {
     .name = "count",
     .size = sizeof(uint64_t),
     .arguments = {ARGUMENT_ANY},
+    .divides = true,
     .add = add_unless_null,
     .merge = merge_count,
     .save = save_count,
@@ -63,6 +65,7 @@ const Accumulator count_if_accumulator = {
     .name = "count_if",
     .size = sizeof(uint64_t),
     .arguments = {ARGUMENT_ANY},
+    .divides = true,
     .add = add_if_true,
     .merge = merge_count,
     .save = save_count,

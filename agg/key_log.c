@@ -139,7 +139,7 @@ static void settle(KeyLog *log) {
     if (log->settled_size == log->entries.size)
         return;
     size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count));
-    SlotArray table = {allocate_zeroed(capacity, sizeof(uint64_t)), capacity - 1};
+    SlotArray table = {allocate_slots(capacity, sizeof(uint64_t)), capacity - 1};
     log->settled_size = 0;
     const char *next = log->entries.data;
     for (size_t left = log->count, batch; (batch = LESSER(left, BATCH)) > 0; left -= batch) {

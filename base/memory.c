@@ -71,6 +71,10 @@ void *prefer_huge_pages(void *memory, size_t size) {
     return memory;
 }
 
+void *allocate_slots(size_t count, size_t size) {
+    return memset(prefer_huge_pages(reallocate(NULL, count, size), count * size), 0, count * size);
+}
+
 char *text_copy(const char *text, size_t size) {
     char *copy = allocate(size + 1);
     if (size)

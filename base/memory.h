@@ -33,6 +33,10 @@ void memory_watch(void (*watch)(void));
 // groups, page faults and address translation otherwise take a sixth of the time. Returns `memory`.
 __attribute__((returns_nonnull)) void *prefer_huge_pages(void *memory, size_t size);
 
+// Zeroed slots for a hash table. They are written at once, because a fresh page that is read first faults twice, and
+// the second fault stops every core that runs the program.
+__attribute__((returns_nonnull)) void *allocate_slots(size_t count, size_t size);
+
 // A NUL-terminated copy, and a formatted string. The caller frees each.
 __attribute__((returns_nonnull)) char *text_copy(const char *text, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_format(const char *format, ...);

@@ -8,16 +8,20 @@
 // A small table is kept sparse, where probes cost more than memory does; a large one fills to three quarters.
 enum { FEWEST_SLOTS = 4, SPARSE_FROM = 64, SPARSE_UP_TO = 1 << 14, MOST_ENTRIES = 1 << 30 };
 
-// A pool that has grown to this many chunks takes further ones so many at a time.
-enum { SLAB_CHUNKS = 1024 };
+// A large pool takes its chunks many at a time, so that they can lie in huge pages.
+enum { SMALL_SLAB = 256, LARGE_SLAB = 1024 };
+
+static size_t chunks_at_once(size_t chunk) {
+    return chunk < SMALL_SLAB ? 1 : chunk < LARGE_SLAB ? SMALL_SLAB : LARGE_SLAB;
+}
 
 static bool starts_allocation(size_t chunk) {
-    return chunk < SLAB_CHUNKS || chunk % SLAB_CHUNKS == 0;
+    return chunk % chunks_at_once(chunk) == 0;
 }
 
 static void add_chunk(Pool *pool) {
     size_t chunk = pool->chunks.count, size = POOL_CHUNK_ENTRIES * pool->entry_size;
-    size_t slab_size = chunk < SLAB_CHUNKS ? size : size * SLAB_CHUNKS;
+    size_t slab_size = size * chunks_at_once(chunk);
     char *start = starts_allocation(chunk) ? prefer_huge_pages(allocate(slab_size), slab_size)
                                            : pool->chunks.items[chunk - 1] + size;
     LIST_ADD(pool->chunks, start);
@@ -38,10 +42,12 @@ void *pool_take(Pool *pool, Text key) {
     Entry *entry = memset(pool_entry(pool, id), 0, pool->entry_size);
     entry->id = id;
     entry->key_size = (uint32_t)key.size;
-    if (key.size > INLINE_KEY_SIZE)
+    if (key.size > INLINE_KEY_SIZE) {
         entry->key.far = memcpy(allocate(key.size), key.data, key.size);
-    else if (key.size > 0)
+        pool->has_far_keys = true;
+    } else if (key.size > 0) {
         memcpy(entry->key.near, key.data, key.size);
+    }
     return entry;
 }
 
@@ -63,6 +69,17 @@ void pool_give_back(Pool *pool, void *item) {
         keep_chunks(pool, 1);
 }
 
+void pool_give_back_all(Pool *pool) {
+    for (uint32_t id = 1; pool->has_far_keys && id <= pool->in_use; id++) {
+        const Entry *entry = pool_entry(pool, id);
+        if (entry->key_size > INLINE_KEY_SIZE)
+            free(entry->key.far);
+    }
+    pool->in_use = 0;
+    pool->has_far_keys = false;
+    keep_chunks(pool, 1);
+}
+
 void pool_free(Pool *pool) {
     keep_chunks(pool, 0);
     free(pool->chunks.items);
@@ -78,7 +95,7 @@ static void place(Table *table, Slot slot) {
 static void resize(Table *table, size_t size) {
     Slot *old = table->slots;
     size_t old_size = old ? (size_t)table->mask + 1 : 0;
-    table->slots = prefer_huge_pages(allocate_zeroed(size, sizeof *old), size * sizeof *old);
+    table->slots = allocate_slots(size, sizeof *old);
     table->mask = (uint32_t)(size - 1);
     for (size_t i = 0; i < old_size; i++) {
         if (old[i].id)

@@ -24,6 +24,7 @@ typedef struct {
     size_t entry_size;
     LIST(char *) chunks;
     uint32_t highest_id, free_id, in_use;
+    bool has_far_keys; // or has had some
 } Pool;
 
 typedef struct {
@@ -100,6 +101,9 @@ static inline Entry *pool_entry(const Pool *pool, uint32_t id) {
 // An entry in no table, zeroed but for its key.
 __attribute__((returns_nonnull)) void *pool_take(Pool *pool, Text key);
 void pool_give_back(Pool *pool, void *item);
+
+// For a pool that has had none back on its own.
+void pool_give_back_all(Pool *pool);
 
 // Every entry must have been given back.
 void pool_free(Pool *pool);

@@ -127,8 +127,7 @@ static const char *insert(LookupTable *table, const char *entry, uint64_t hash, 
 
 Contradiction lookup_table_index(LookupTable *table, const EntryNote *notes, size_t count, size_t width, Arena *arena) {
     table->slot_count = count + count / 2 + 1;
-    table->slots =
-        prefer_huge_pages(allocate_zeroed(table->slot_count, sizeof(uint64_t)), table->slot_count * sizeof(uint64_t));
+    table->slots = allocate_slots(table->slot_count, sizeof(uint64_t));
     const char *entry = table->entries.data;
     EntryOffsets known = {.next = entry};
     Contradiction found = {0};

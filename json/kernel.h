@@ -22,6 +22,7 @@ typedef struct {
     uint64_t (*follow_lanes)(const Gap *first, Lanes *lanes, Effort *effort);
     // Does what scan_copy_quotes does. May be NULL.
     const char *(*copy_quotes)(const char *p, const char *end, char **out);
+    NumberReader *read_modest_numbers; // may be NULL
 } Kernel;
 
 // By name, or with NULL the best. NULL if this CPU cannot run it.

@@ -63,6 +63,10 @@ static const char *copy_quotes_by_avx2(const char *p, const char *end, char **ou
     return kernel_avx2.copy_quotes(p, end, out);
 }
 
+static uint64_t read_modest_numbers_by_avx2(const NumberColumn *column, uint64_t lanes) {
+    return kernel_avx2.read_modest_numbers(column, lanes);
+}
+
 const Kernel kernel_avx512 = {"avx512",   has_avx512,   scan_general_by_avx2, follow_shapes_by_avx2,
-                              find_lines, follow_lanes, copy_quotes_by_avx2};
+                              find_lines, follow_lanes, copy_quotes_by_avx2,  read_modest_numbers_by_avx2};
 #endif

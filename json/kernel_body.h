@@ -91,12 +91,16 @@ KERNEL_INLINE const char *read_string(const char *p, Value *value) {
     return end;
 }
 
-static const char *skip_digits(const char *p) {
+static ALWAYS_INLINE const char *skip_digits(const char *p) {
     if (!is_digit(*p))
         return NULL;
     while (is_digit(*p))
         p++;
     return p;
+}
+
+static ALWAYS_INLINE const char *skip_exponent(const char *p) {
+    return skip_digits(p + 1 + (p[1] == '+' || p[1] == '-'));
 }
 
 // Any number, a byte at a time, and Python's words for what is not one.
@@ -109,9 +113,7 @@ static const char *skip_rare_number(const char *p) {
     p = *p == '0' ? p + 1 : skip_digits(p);
     if (p && *p == '.')
         p = skip_digits(p + 1);
-    if (p && (*p | 0x20) == 'e')
-        p = skip_digits(p + 1 + (p[1] == '+' || p[1] == '-'));
-    return p;
+    return p && (*p | 0x20) == 'e' ? skip_exponent(p) : p;
 }
 
 // Digits, perhaps with a point among them. Whether there is a point is not branched on, as data mixes 20 and 19.99.
@@ -122,7 +124,7 @@ KERNEL_INLINE const char *skip_usual_number(const char *p) {
     if (UNLIKELY(leading_zero) || UNLIKELY((point << MASK_STEP | FIRST_BYTE) & others) || UNLIKELY(!stops))
         return NULL;
     const char *end = p + first_of(stops);
-    return UNLIKELY((*end | 0x20) == 'e') ? NULL : end;
+    return UNLIKELY((*end | 0x20) == 'e') ? skip_exponent(end) : end;
 }
 
 // true, false or null.
@@ -281,9 +283,9 @@ static KERNEL __attribute__((noinline)) const char *scan_after_gap(const Gap *ga
 
 // From the end of a gap to the end of its value.
 KERNEL_INLINE const char *take_sequel(const Gap *gap, const char *p, Value *slots) {
-    if (gap->sequel == THEN_STRING)
+    if (LIKELY(gap->sequel == THEN_STRING))
         return skip_string(p, NULL);
-    if (gap->sequel == THEN_BARE)
+    if (LIKELY(gap->sequel == THEN_BARE))
         return skip_bare(p);
     if (gap->sequel == THEN_WANTED_STRING)
         return read_string(p, &slots[gap->slot]);

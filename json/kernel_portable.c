@@ -33,4 +33,4 @@ static void find_lines(Text text, Lanes *lanes) {
 }
 
 // With words for vectors the CPU is kept busy by one line, so several at once would gain nothing.
-const Kernel kernel_portable = {"portable", NULL, scan_general, follow_shapes, find_lines, NULL, NULL};
+const Kernel kernel_portable = {"portable", NULL, scan_general, follow_shapes, find_lines, NULL, NULL, NULL};

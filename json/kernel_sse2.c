@@ -16,5 +16,5 @@ static inline uint64_t mask_of(Vector matches) {
 #include "json/kernel_body.h"
 #include "json/kernel_lanes.h"
 
-const Kernel kernel_sse2 = {"sse2", NULL, scan_general, follow_shapes, find_lines, follow_lanes, NULL};
+const Kernel kernel_sse2 = {"sse2", NULL, scan_general, follow_shapes, find_lines, follow_lanes, NULL, NULL};
 #endif

@@ -67,9 +67,17 @@ bool scan_select(const char *name) {
     return selected != NULL;
 }
 
+static const Kernel *selected_kernel(void) {
+    return selected ? selected : kernel_find(NULL);
+}
+
+NumberReader *scan_number_reader(void) {
+    return selected_kernel()->read_modest_numbers ?: read_numbers_by_words;
+}
+
 LineScanner *line_scanner_new(const Wanted *wanted, bool learn_shapes) {
     LineScanner *scanner = allocate(sizeof *scanner);
-    *scanner = (LineScanner){.kernel = selected ? selected : kernel_find(NULL),
+    *scanner = (LineScanner){.kernel = selected_kernel(),
                              .wanted = wanted,
                              .credit = FULL_CREDIT,
                              .resting = learn_shapes ? 0 : UINT64_MAX,

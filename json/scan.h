@@ -2,6 +2,7 @@
 // Every text that it reads must be followed by TEXT_PADDING readable bytes.
 #pragma once
 
+#include "json/modest.h"
 #include "json/wanted.h"
 
 enum { JSON_MAX_DEPTH = 1024 };
@@ -9,6 +10,9 @@ enum { JSON_MAX_DEPTH = 1024 };
 // Chooses the vector instructions: "portable", "sse2", "avx2", "avx512" or "neon", or NULL for the best that this CPU
 // has, which is also the default. Call it before any thread starts. False if this CPU lacks the named ones.
 bool scan_select(const char *name);
+
+// The one that goes with those instructions.
+NumberReader *scan_number_reader(void);
 
 // A scanner of lines, for one thread. It learns their shapes as it goes, unless told not to.
 typedef struct LineScanner LineScanner;

@@ -275,23 +275,23 @@ static bool has_sought_path(Extractor *extractor, Value *slots) {
     return false;
 }
 
-// The text of these is all of their record, and nothing in them needs a closer look.
-static bool is_plain_kind(const Job *job, Value record) {
-    return record.kind == VALUE_OBJECT || (record.kind == VALUE_NUMERAL && !job->paths.reads_named_field);
-}
-
-// How many lanes from `first` on hold a record that makes exactly one item.
+// How many lanes from `first` on hold a record that makes exactly one item. The text of an object, or of a number, is
+// all of its record, and nothing in it needs a closer look.
 static size_t count_plain_lanes(Extractor *extractor, size_t first) {
     const Job *job = extractor->job;
     const Lanes *lanes = &extractor->lanes;
     if (job->paths.levels.count > 1 || job->dedupe.count)
         return 0;
-    size_t lane = first, longest = LESSER(job->max_record, DOCKER_PIECE_SIZE);
-    while (lane < lanes->count && is_plain_kind(job, lanes->records[lane]) &&
-           (size_t)lanes->records[lane].size <= longest &&
-           !(UNLIKELY(extractor->sought) && has_sought_path(extractor, lane_slots(lanes, lane))))
-        lane++;
-    return lane - first;
+    unsigned plain_kinds = 1U << VALUE_OBJECT | (unsigned)!job->paths.reads_named_field << VALUE_NUMERAL;
+    size_t end = first;
+    while (end < lanes->count && plain_kinds >> lanes->records[end].kind & 1 &&
+           (size_t)lanes->records[end].size <= job->max_record)
+        end++;
+    for (size_t lane = first; UNLIKELY(extractor->sought) && lane < end; lane++) {
+        if (has_sought_path(extractor, lane_slots(lanes, lane)))
+            return lane - first;
+    }
+    return end - first;
 }
 
 // Returns how many lanes it dealt with, which is none if the first is neither empty nor one record.

@@ -2,9 +2,9 @@
 
 #include "expr/unusable.h"
 #include "record/argument.h"
+#include "time/timestamp.h"
 #include "json/canonical.h"
 #include "json/scan.h"
-#include "json/tiny_number.h"
 #include "json/value_time.h"
 
 #include <stdlib.h>
@@ -21,6 +21,7 @@ void items_clear(Items *items) {
     bytes_clear(&items->bytes);
     arena_reset(&items->arena);
     items->has_exceptions = false;
+    items->unusual_forms = 0;
 }
 
 void items_free(Items *items) {
@@ -67,6 +68,7 @@ void item_maker_init(ItemMaker *maker, const Job *job) {
         .job = job,
         .scope = {.unusable = note_unusable, .hint = note_hint, .context = maker},
         .key_slots = find_key_slots(&job->keys),
+        .read_numbers = scan_number_reader(),
         .picks = picks_new(job),
         .key_values = allocate_zeroed(GREATER(job->keys.count, job->dedupe.count), sizeof(Value)),
     };
@@ -189,8 +191,23 @@ static ALWAYS_INLINE uint64_t filter_column(ItemMaker *maker, Column column) {
     return passed;
 }
 
-static ALWAYS_INLINE uint64_t set_times(ItemMaker *maker, Column column) {
+// Sets the times that are a field as it stands, and in range. Returns the other records.
+static ALWAYS_INLINE uint64_t set_plain_times(const Job *job, Column column, int32_t slot) {
+    uint64_t others = 0;
     EACH_LANE (lane, column.kept) {
+        Value value = slots_of(column, lane)[slot];
+        Instant *time = &item_of(column, lane)->record.time;
+        if (UNLIKELY(!(value.flags & VALUE_QUOTED || value.kind == VALUE_NUMERAL) ||
+                     timestamp_read(value_text(value), job->time_format, time) || *time < job->since ||
+                     *time >= job->until))
+            others |= 1ULL << lane;
+    }
+    return others;
+}
+
+static ALWAYS_INLINE uint64_t set_times(ItemMaker *maker, Column column) {
+    int32_t slot = path_plain_slot(maker->job->time);
+    EACH_LANE (lane, slot == NO_SLOT ? column.kept : set_plain_times(maker->job, column, slot)) {
         Item *item = item_of(column, lane);
         Scope *scope = scope_of(maker, column, lane);
         Value time;
@@ -220,10 +237,31 @@ static void set_key(ItemMaker *maker, Scope *scope, Item *item) {
 
 // What canonical_as_is gives, for a value with padding after it.
 static ALWAYS_INLINE Text slot_as_key(Value value) {
-    if (value.kind != VALUE_NUMERAL || value.size > 8)
+    if (value.kind != VALUE_NUMERAL || value.size > LONGEST_SHORT_KEY)
         return canonical_as_is(value);
-    uint64_t non_digits = bytes_at_least(word_at(value.text) ^ EVERY_BYTE('0'), 10) << (64 - 8 * value.size);
-    return non_digits ? (Text){0} : value_text(value);
+    // Of the bytes in a valid number, only digits have the bit 0x10. The others have the bit 4, but for the plus sign,
+    // which comes only after an e.
+    ShortKey text = padded_short_key(value_text(value));
+    uint64_t non_digits = (text.words[0] << 2 & ~text.words[0]) | (text.words[1] << 2 & ~text.words[1]);
+    return non_digits & EVERY_BYTE(0x10) ? (Text){0} : value_text(value);
+}
+
+// Makes and hashes the keys that are one very short field as it stands, and returns the other records.
+static ALWAYS_INLINE uint64_t set_short_keys(ItemMaker *maker, Column column) {
+    ShortKey *next = arena_allocate(maker->scope.arena, (size_t)__builtin_popcountll(column.kept) * sizeof *next);
+    const Value *slots = column.slots + maker->key_slots[0];
+    uint64_t others = 0;
+    EACH_LANE (lane, column.kept) {
+        Text key = slot_as_key(slots[lane * column.slot_count]);
+        if (UNLIKELY(!key.data || key.size > LONGEST_SHORT_KEY)) {
+            others |= 1ULL << lane;
+            continue;
+        }
+        Record *record = &item_of(column, lane)->record;
+        record->hash = table_hash_padded(key);
+        record->key = (Text){memmove(next++, key.data, sizeof *next), key.size};
+    }
+    return others;
 }
 
 // Makes the keys that are short fields as they stand, and returns the other records. Even a single field is copied:
@@ -241,9 +279,10 @@ static ALWAYS_INLINE uint64_t copy_plain_keys(ItemMaker *maker, Column column, s
                 break;
             }
             // A part that lies in the arena can end just before `next`, and what is read past it then overlaps.
-            char copy[LONGEST_COPIED_PART];
-            memcpy(copy, part.data, sizeof copy);
-            memcpy(next, copy, sizeof copy);
+            if (LIKELY(part.size <= LONGEST_SHORT_KEY))
+                memmove(next, part.data, LONGEST_SHORT_KEY);
+            else
+                memmove(next, part.data, LONGEST_COPIED_PART);
             next += part.size;
             *next++ = ',';
         }
@@ -255,29 +294,20 @@ static ALWAYS_INLINE uint64_t copy_plain_keys(ItemMaker *maker, Column column, s
 
 static ALWAYS_INLINE void set_keys(ItemMaker *maker, Column column) {
     size_t parts = maker->job->keys.count;
-    uint64_t others = column.kept;
-    if (maker->key_slots)
-        others = parts == 1 ? copy_plain_keys(maker, column, 1) : copy_plain_keys(maker, column, parts);
+    if (maker->key_slots && parts == 1 && !(column.kept = set_short_keys(maker, column)))
+        return;
+    uint64_t others = maker->key_slots ? copy_plain_keys(maker, column, parts) : column.kept;
     EACH_LANE (lane, others)
         set_key(maker, scope_of(maker, column, lane), item_of(column, lane));
     EACH_LANE (lane, column.kept)
         item_of(column, lane)->record.hash = table_hash_padded(item_of(column, lane)->record.key);
 }
 
-// Returns the records whose slot holds anything else. It is not inlined, since its constants need all the registers.
-static __attribute__((noinline)) uint64_t read_tiny_numbers(const Column *column, int32_t slot, size_t index) {
-    const Value *from = column->slots + slot;
-    char *to = (char *)&item_of(*column, 0)->record.arguments[index];
-    size_t slot_count = column->slot_count, stride = column->stride;
-    uint64_t others = 0;
-    EACH_LANE (lane, column->kept) {
-        Value value = from[lane * slot_count];
-        if (LIKELY(read_tiny_number(&value)))
-            *(Value *)(to + lane * stride) = value;
-        else
-            others |= 1ULL << lane;
-    }
-    return others;
+// Returns the records whose slot holds anything but a modest number.
+static ALWAYS_INLINE uint64_t set_numbers(ItemMaker *maker, Column column, int32_t slot, size_t index) {
+    NumberColumn numbers = {(const char *)(column.slots + slot), (char *)&item_of(column, 0)->record.arguments[index],
+                            column.slot_count * sizeof(Value), column.stride};
+    return maker->read_numbers(&numbers, column.kept);
 }
 
 static ALWAYS_INLINE void set_arguments(ItemMaker *maker, Column column, size_t index) {
@@ -285,10 +315,12 @@ static ALWAYS_INLINE void set_arguments(ItemMaker *maker, Column column, size_t 
     const Argument *argument = &job->arguments.items[index];
     bool is_numeric = argument->form == ARGUMENT_NUMBER || argument->form == ARGUMENT_ORDERED;
     int32_t slot = is_numeric ? path_plain_slot(argument->expr) : NO_SLOT;
-    uint64_t unusual = slot == NO_SLOT ? column.kept : read_tiny_numbers(&column, slot, index);
+    uint64_t unusual = slot == NO_SLOT ? column.kept : set_numbers(maker, column, slot, index);
     EACH_LANE (lane, unusual) {
         Item *item = item_of(column, lane);
         item->record.arguments[index] = argument_evaluate(argument, scope_of(maker, column, lane));
+        if (is_numeric && UNLIKELY(!value_is_modest(item->record.arguments[index])))
+            maker->items->unusual_forms |= 1U << argument->form;
         if (UNLIKELY(maker->faults) && job->batch.value && !job->batch.has_ports)
             excuse_unless_data(maker->faults);
         hand_faults_to(maker, item);

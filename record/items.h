@@ -4,6 +4,7 @@
 
 #include "group.h"
 #include "record/picks.h"
+#include "json/modest.h"
 
 typedef struct Fault {
     struct Fault *next;
@@ -46,8 +47,9 @@ typedef struct {
     Bytes bytes; // items, `stride` apart
     size_t stride;
     Arena arena;
-    Deferrals *deferrals; // may be NULL
-    bool has_exceptions;  // some item may be other than an ITEM_RECORD without faults
+    Deferrals *deferrals;   // may be NULL
+    bool has_exceptions;    // some item may be other than an ITEM_RECORD without faults
+    unsigned unusual_forms; // a bit for each numeric ArgumentForm in which some value is not modest
 } Items;
 
 static inline const Item *item_at(const Items *items, size_t offset) {
@@ -75,6 +77,7 @@ typedef struct {
     Picks *picks;       // may be NULL
     int32_t *key_slots; // NULL unless each key is a plain field
     Value *key_values;
+    NumberReader *read_numbers;
     Fault *faults, **next_fault; // since the last item
     // The record in hand
     Text text;

@@ -234,7 +234,8 @@ void fold_lasting_items(Fold *fold, const Items *items, size_t from, size_t to, 
         size_t count = items->has_exceptions ? 0 : (to - from) / stride, end = from + count * stride;
         for (; end < to && is_plain_record(item_at(items, end)); end += stride)
             count++;
-        size_t taken = count ? windows_queue(fold->windows, &item_at(items, from)->record, stride, count) : 0;
+        RecordRun run = {&item_at(items, from)->record, stride, count, .unusual_forms = items->unusual_forms};
+        size_t taken = count ? windows_queue(fold->windows, run) : 0;
         fold->totals.records += taken;
         from += taken * stride;
         if (taken < count)
@@ -250,7 +251,7 @@ void fold_lasting_items(Fold *fold, const Items *items, size_t from, size_t to, 
 
 void fold_release_items(Fold *fold) {
     if (fold->shards)
-        shards_settle(fold->shards);
+        shards_wait(fold->shards);
 }
 
 void fold_end_record(Fold *fold) {

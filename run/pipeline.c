@@ -14,6 +14,7 @@ enum { SMALLEST_BLOCK_SIZE = 4 << 10, MOST_TASKS = MOST_THREADS };
 typedef struct {
     uint64_t sequence;
     uint64_t loads; // it is in use until the shards have folded so many
+    size_t worker;  // the last to prescan it, whose core has it in its cache
     Block block;
     Prescan prescan;
 } Task;
@@ -112,9 +113,19 @@ static void wait_for_block_or_turn(Pipeline *pipeline) {
     }
 }
 
+// The one that the worker used last, if it has any, since writing to another core's cache is slow.
+static Task *take_spare_task(Pipeline *pipeline, size_t worker) {
+    size_t last = --pipeline->spare_count, at = last;
+    while (at > 0 && pipeline->spare[at]->worker != worker)
+        at--;
+    Task *task = pipeline->spare[at];
+    memmove(&pipeline->spare[at], &pipeline->spare[at + 1], (last - at) * sizeof(Task *));
+    return task;
+}
+
 // NULL if the job has ended meanwhile.
-static Task *read_block(Pipeline *pipeline) {
-    Task *task = pipeline->spare[--pipeline->spare_count];
+static Task *read_block(Pipeline *pipeline, size_t worker) {
+    Task *task = take_spare_task(pipeline, worker);
     Block *block = &task->block;
     size_t size = pipeline->block_size;
     pipeline->reading = true;
@@ -144,11 +155,11 @@ static bool hand_on(Pipeline *pipeline, Task *task) {
 }
 
 // The next block to prescan. NULL when there are no more.
-static Task *next_task(Pipeline *pipeline) {
+static Task *next_task(Pipeline *pipeline, size_t worker) {
     wait_for_block_or_turn(pipeline);
     Task *task = NULL;
     if (!pipeline->ended && pipeline->taken_count == pipeline->handed_count) {
-        while ((task = read_block(pipeline)) && hand_on(pipeline, task)) {
+        while ((task = read_block(pipeline, worker)) && hand_on(pipeline, task)) {
         }
     }
     if (!task && pipeline->taken_count < pipeline->handed_count)
@@ -162,6 +173,8 @@ static void sequence_ready_tasks(Pipeline *pipeline) {
     pipeline->sequencing = true;
     for (Task *task; (task = pipeline->ready[pipeline->done_count % MOST_TASKS]);) {
         pthread_mutex_unlock(&pipeline->lock);
+        if (pipeline->shards)
+            shards_note_maker(pipeline->shards, task->worker);
         bool going_on = sequencer_take(pipeline->sequencer, &task->block, &task->prescan);
         task->loads = pipeline->shards ? shards_ship(pipeline->shards) : 0;
         pthread_mutex_lock(&pipeline->lock);
@@ -190,7 +203,8 @@ static void *work(void *context) {
     Extractor *extractor = extractor_new(pipeline->job);
     pthread_mutex_lock(&pipeline->lock);
     size_t worker = pipeline->worker_count++;
-    for (Task *task; (task = next_task(pipeline));) {
+    for (Task *task; (task = next_task(pipeline, worker));) {
+        task->worker = worker;
         Expectation expectation = pipeline->expectation;
         pthread_mutex_unlock(&pipeline->lock);
         block_load(&task->block);
@@ -227,7 +241,7 @@ void pipeline_run(const Job *job, Reader *reader, Sequencer *sequencer) {
         pthread_join(pipeline.threads[i], NULL);
     // A job that has halted leaves records queued, and they lie in the tasks.
     if (pipeline.shards)
-        shards_settle(pipeline.shards);
+        shards_wait(pipeline.shards);
     for (size_t i = 0; i < MOST_TASKS; i++) {
         block_free(&pipeline.tasks[i].block);
         prescan_free(&pipeline.tasks[i].prescan);

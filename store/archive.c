@@ -144,7 +144,7 @@ void archive_settle(Archive *archive) {
     uint64_t words = LESSER(archive->count, UINT32_MAX) + 1;
     while (words * sizeof(uint64_t) > budget_share() && !budget_has_room(words * sizeof(uint64_t) + budget_share()))
         words -= words / 4;
-    archive->filter = prefer_huge_pages(allocate_zeroed(words, sizeof(uint64_t)), words * sizeof(uint64_t));
+    archive->filter = allocate_slots(words, sizeof(uint64_t));
     archive->filter_words = words;
     archive->filter_room = GREATER(words * ENTRIES_IN_A_FULL_WORD, 2 * archive->count) - archive->count;
     uint64_t first = first_position(archive);

@@ -74,3 +74,23 @@ agrees() {
     aggr -j 1 "${job[@]}" "$BATS_FILE_TMPDIR/in" | cmp - rows
     cmp <(aggr -j 1 --partial "${job[@]}" "$BATS_FILE_TMPDIR/in") <(aggr -j 4 --partial "${job[@]}" "$BATS_FILE_TMPDIR/in")
 }
+
+@test "subtotals of few keys add up to what one thread has" {
+    local small='count(), count(m), count_if(m), sum(v), avg(v), min(v), max(s), first(i), last(i), max_by(i, v)'
+    agrees -g 'i % 7' -o "$small, histogram(v, [1, 10])"
+    agrees -g s --where 'i % 5 > 1' -o "$small"
+    agrees -o "$small"
+    agrees -g s -o 'sum(v), max(m)'
+    grep -q 'stdin:31003: .*cannot be compared' expected
+}
+
+@test "a sum that is rounded has the same digits on any number of threads" {
+    # Beside 5e37 a 0.4 is lost, but two of them that were added first would not be.
+    awk 'BEGIN { for (i = 1; i <= 30000; i++) print "{\"v\":" (i == 15000 ? "5e37" : 0.4) "}" }' >in
+    local rounded='{"sum":50000000000000000000000000000000006000}'
+    for threads in 1 2 5; do
+        same "$(AGGR_BLOCK_SIZE=4K aggr -j "$threads" -o 'sum=sum(v)' in)" "$rounded"
+        head -n 15000 in | aggr -o 'sum=sum(v)' --state "state$threads" >/dev/null
+        same "$(tail -n 15000 in | AGGR_BLOCK_SIZE=4K aggr -j "$threads" -o 'sum=sum(v)' --state "state$threads")" "$rounded"
+    done
+}

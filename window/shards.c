@@ -1,16 +1,23 @@
 #include "window/shards.h"
 
 #include "base/parallel.h"
+#include "window/listing.h"
 #include "json/measure.h"
+#include "json/modest.h"
 
 #include <stdlib.h>
 
 enum {
     CACHE_LINE = 64,
-    RECORDS_AT_ONCE = 32,       // their misses of the cache overlap
-    MOST_COPIED = 256 << 10,    // bytes for one load
-    BUFFERS_IN_A_PART = 1 << 14 // for threads that list or free them
+    RECORDS_AT_ONCE = 32,
+    PREFETCH_LEAD = 12,      // in records
+    MOST_COPIED = 256 << 10, // bytes for one load
+    // More than this would not stay in a core's cache, and one thread merges those of all.
+    MOST_SUBTOTALS = 1 << 14,
+    MOST_SUBTOTALS_IN_ALL = 1 << 17,
 };
+
+#define NO_MAKER SIZE_MAX
 
 typedef struct {
     const Record *record;
@@ -21,15 +28,22 @@ typedef LIST(Queued) Queue;
 
 typedef struct {
     LIST(RecordRun) runs; // until they are dealt
+    size_t maker;         // the shard whose subtotals get them all, or NO_MAKER if they go by their keys
     pthread_mutex_t dealing;
     Queue queues[MOST_THREADS]; // one for each shard
     Instant time;
     Arena copies;
 } Load;
 
-struct Shard {
-    Pool pool; // its entries are numbered in the order of their first records, since none is freed on its own
+// Its entries are numbered in the order of their first records, since none is freed on its own.
+typedef struct {
+    Pool pool;
     Table table;
+} Groups;
+
+struct Shard {
+    Groups totals;            // of the keys that belong to this shard
+    Groups subtotals;         // of any keys, from the records that one worker has made
     uint64_t folded, claimed; // in loads; they differ while a thread is folding
     char gap[CACHE_LINE];     // so that two cores never write to one line
 };
@@ -48,29 +62,55 @@ struct Shards {
     LIST(OrderedArgument) ordered;
     uint64_t last_ordinal; // of the records whose kinds have been looked at
     bool may_complain;
+    bool keeps_subtotals, has_subtotals;
+    size_t maker;
     bool settled; // no shard has work, so the lock need not be asked
     Load *open;   // NULL if nothing has been queued since the last load was shipped
 
-    pthread_mutex_t lock; // guards `shipped`, and each shard's `folded` and `claimed`
+    pthread_mutex_t lock; // guards the next three, and each shard's `folded` and `claimed`
     pthread_cond_t shard_done;
     uint64_t shipped;
+    bool has_many_keys;
     Shard shards[MOST_THREADS];
     Load loads[MOST_LOADS + 1]; // by their number, modulo the size
 };
+
+static bool suits_subtotals(const Job *job) {
+    bool suits = job->threads > 1;
+    for (size_t i = 0; i < job->stores.count; i++)
+        suits &= job->stores.items[i].accumulator->divides;
+    return suits;
+}
+
+static void groups_init(Groups *groups, const Job *job) {
+    groups->pool = buffer_pool(job, 0);
+    groups->table.pool = &groups->pool;
+}
+
+static void groups_empty(Groups *groups, const Job *job) {
+    bool owns_memory = false;
+    for (size_t i = 0; i < job->stores.count; i++)
+        owns_memory |= job->stores.items[i].accumulator->release != NULL;
+    for (size_t i = 0; owns_memory && i < groups->table.count; i++)
+        buffer_empty(job, nth_buffer(&groups->pool, i));
+    pool_give_back_all(&groups->pool);
+    table_abandon(&groups->table);
+}
 
 Shards *shards_new(const Job *job) {
     if (job_has_trigger(job) || job->merge || job->describe || job->timelines.count > 0)
         return NULL;
     Shards *shards = allocate_zeroed(1, sizeof *shards);
     shards->job = job;
-    shards->count = job->keys.count > 0 ? job->threads : 1;
+    shards->keeps_subtotals = suits_subtotals(job);
+    shards->count = job->keys.count > 0 || shards->keeps_subtotals ? job->threads : 1;
     pthread_mutex_init(&shards->lock, NULL);
     pthread_cond_init(&shards->shard_done, NULL);
     for (size_t i = 0; i < COUNT_OF(shards->loads); i++)
         pthread_mutex_init(&shards->loads[i].dealing, NULL);
     for (Shard *shard = shards->shards; shard < shards->shards + shards->count; shard++) {
-        shard->pool = buffer_pool(job, 0);
-        shard->table.pool = &shard->pool;
+        groups_init(&shard->totals, job);
+        groups_init(&shard->subtotals, job);
     }
     for (size_t i = 0; i < job->arguments.count; i++) {
         if (job->arguments.items[i].form == ARGUMENT_ORDERED)
@@ -80,8 +120,10 @@ Shards *shards_new(const Job *job) {
 }
 
 void shards_free(Shards *shards) {
-    for (size_t i = 0; i < shards->count; i++)
-        pool_free(&shards->shards[i].pool);
+    for (size_t i = 0; i < shards->count; i++) {
+        pool_free(&shards->shards[i].totals.pool);
+        pool_free(&shards->shards[i].subtotals.pool);
+    }
     for (Load *load = shards->loads; load < shards->loads + COUNT_OF(shards->loads); load++) {
         for (size_t i = 0; i < shards->count; i++)
             free(load->queues[i].items);
@@ -111,12 +153,15 @@ static ALWAYS_INLINE Buffer *find_or_open(Table *table, Text key, uint32_t hash,
     return buffer;
 }
 
+static ALWAYS_INLINE Buffer *count_in_buffer(Table *table, Queued queued, Instant time) {
+    Buffer *buffer = find_or_open(table, queued.record->key, queued.record->hash, true, time);
+    if (UNLIKELY(buffer->records++ == 0))
+        buffer->first = queued.ordinal;
+    return buffer;
+}
+
 // No record that is queued can draw a complaint, so the verdicts are not looked at.
 static void add_to_buffers(const Job *job, Buffer *const *buffers, const Queued *queued, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (buffers[i]->records++ == 0)
-            buffers[i]->first = queued[i].ordinal;
-    }
     for (size_t index = 0; index < job->stores.count; index++) {
         Store store = job->stores.items[index];
         for (size_t i = 0; store.accumulator->add && i < count; i++)
@@ -124,30 +169,50 @@ static void add_to_buffers(const Job *job, Buffer *const *buffers, const Queued 
     }
 }
 
-// The records may be in another core's cache, and a large table is in none. So each step asks for what the next needs.
+// The records may be in another core's cache, and a large table is in none. So each step is taken some records ahead of
+// the next, and asks for what that one needs. `at` may be negative.
+static ALWAYS_INLINE void prefetch_beyond(const Table *table, const Queue *queue, ptrdiff_t at) {
+    size_t entry = (size_t)at + PREFETCH_LEAD, slot = entry + PREFETCH_LEAD, record = slot + PREFETCH_LEAD;
+    if (record < queue->count) {
+        __builtin_prefetch(queue->items[record].record);
+        __builtin_prefetch(queue->items[record].record->arguments);
+    }
+    if (table_is_large(table) && slot < queue->count)
+        table_prefetch_slot(table, queue->items[slot].record->hash);
+    if (table_is_large(table) && entry < queue->count)
+        table_prefetch_entry(table, queue->items[entry].record->hash);
+}
+
 static void fold_queue(const Job *job, Table *table, const Queue *queue, Instant time) {
-    const Queued *end = LIST_END(*queue);
-    for (const Queued *queued = queue->items; queued < end; queued += RECORDS_AT_ONCE) {
-        size_t left = (size_t)(end - queued), count = LESSER(left, RECORDS_AT_ONCE);
-        for (size_t i = count; i < LESSER(left, 2 * count); i++) {
-            __builtin_prefetch(queued[i].record);
-            __builtin_prefetch(queued[i].record->arguments);
-        }
-        if (table_is_large(table)) {
-            for (size_t i = 0; i < count; i++)
-                table_prefetch_slot(table, queued[i].record->hash);
-            for (size_t i = 0; i < count; i++)
-                table_prefetch_entry(table, queued[i].record->hash);
-        }
+    for (ptrdiff_t at = -3 * (ptrdiff_t)PREFETCH_LEAD; at < 0; at++)
+        prefetch_beyond(table, queue, at);
+    for (size_t done = 0; done < queue->count; done += RECORDS_AT_ONCE) {
+        size_t count = LESSER(queue->count - done, RECORDS_AT_ONCE);
         Buffer *buffers[RECORDS_AT_ONCE];
-        for (size_t i = 0; i < count; i++)
-            buffers[i] = find_or_open(table, queued[i].record->key, queued[i].record->hash, true, time);
-        add_to_buffers(job, buffers, queued, count);
+        for (size_t i = 0; i < count; i++) {
+            prefetch_beyond(table, queue, (ptrdiff_t)(done + i));
+            buffers[i] = count_in_buffer(table, queue->items[done + i], time);
+        }
+        add_to_buffers(job, buffers, queue->items + done, count);
     }
 }
 
 static const Record *record_in(RecordRun run, size_t index) {
     return (const Record *)((const char *)run.first + index * run.stride);
+}
+
+// The same for records that all go to one small table, and are in this core's cache.
+static void fold_run(const Job *job, Table *table, RecordRun run, Instant time) {
+    for (size_t done = 0; done < run.count; done += RECORDS_AT_ONCE) {
+        size_t count = LESSER(run.count - done, RECORDS_AT_ONCE);
+        Queued queued[RECORDS_AT_ONCE];
+        Buffer *buffers[RECORDS_AT_ONCE];
+        for (size_t i = 0; i < count; i++) {
+            queued[i] = (Queued){record_in(run, done + i), run.first_ordinal + done + i};
+            buffers[i] = count_in_buffer(table, queued[i], time);
+        }
+        add_to_buffers(job, buffers, queued, count);
+    }
 }
 
 // The first thread to come to a load deals its records to the shards, which the sender thus need not do.
@@ -198,15 +263,26 @@ Shard *shards_claim(Shards *shards, size_t worker) {
     return shard;
 }
 
-void shards_fold(Shards *shards, Shard *shard) {
-    for (uint64_t number = shard->folded; number < shard->claimed; number++) {
-        Load *load = &shards->loads[number % COUNT_OF(shards->loads)];
+static void fold_load(Shards *shards, Shard *shard, Load *load) {
+    size_t index = (size_t)(shard - shards->shards);
+    bool is_alone = shards->count == 1 && !table_is_large(&shard->totals.table);
+    if (load->maker == index || is_alone) {
+        for (size_t i = 0; i < load->runs.count; i++)
+            fold_run(shards->job, is_alone ? &shard->totals.table : &shard->subtotals.table, load->runs.items[i],
+                     load->time);
+    } else if (load->maker == NO_MAKER) {
         deal_once(load, shards->count);
-        const Queue *queue = &load->queues[shard - shards->shards];
-        if (queue->count > 0)
-            fold_queue(shards->job, &shard->table, queue, load->time);
+        if (load->queues[index].count > 0)
+            fold_queue(shards->job, &shard->totals.table, &load->queues[index], load->time);
     }
+}
+
+void shards_fold(Shards *shards, Shard *shard) {
+    for (uint64_t number = shard->folded; number < shard->claimed; number++)
+        fold_load(shards, shard, &shards->loads[number % COUNT_OF(shards->loads)]);
     pthread_mutex_lock(&shards->lock);
+    shards->has_many_keys |=
+        shard->subtotals.table.count > LESSER(MOST_SUBTOTALS, MOST_SUBTOTALS_IN_ALL / shards->count);
     shard->folded = shard->claimed;
     pthread_cond_broadcast(&shards->shard_done);
     pthread_mutex_unlock(&shards->lock);
@@ -221,11 +297,58 @@ uint64_t shards_folded(Shards *shards) {
 
 // Sending
 
+static Table *totals_of(Shards *shards, uint32_t hash) {
+    return &shards->shards[shard_index(shards->count, hash)].totals.table;
+}
+
+// Every subtotal began after all the totals did, so merging them by their first records keeps the totals in that order.
+static void merge_subtotals(Shards *shards) {
+    const Pool *pools[MOST_THREADS];
+    for (size_t i = 0; i < shards->count; i++)
+        pools[i] = &shards->shards[i].subtotals.pool;
+    size_t count;
+    Buffer **subtotals = list_by_first_record(pools, shards->count, 1, &count);
+    for (size_t i = 0; i < count; i++) {
+        Text key = buffer_key(subtotals[i]);
+        uint32_t hash = table_hash(key);
+        Buffer *total = find_or_open(totals_of(shards, hash), key, hash, false, subtotals[i]->opened);
+        buffer_merge(shards->job, total, subtotals[i]);
+    }
+    free(subtotals);
+    for (size_t i = 0; i < shards->count; i++)
+        groups_empty(&shards->shards[i].subtotals, shards->job);
+    shards->has_subtotals = false;
+}
+
+static void complete_totals(Shards *shards) {
+    shards_wait(shards);
+    if (shards->has_subtotals)
+        merge_subtotals(shards);
+}
+
+static void give_up_subtotals(Shards *shards) {
+    if (shards->keeps_subtotals)
+        complete_totals(shards);
+    shards->keeps_subtotals = false;
+}
+
+void shards_note_maker(Shards *shards, size_t worker) {
+    shards->maker = worker % shards->count;
+    pthread_mutex_lock(&shards->lock);
+    bool has_many_keys = shards->has_many_keys;
+    pthread_mutex_unlock(&shards->lock);
+    if (has_many_keys)
+        give_up_subtotals(shards);
+}
+
 static Load *open_load(Shards *shards, Instant time) {
     if (!shards->open) {
         Load *load = shards->open = &shards->loads[shards->shipped % COUNT_OF(shards->loads)];
         for (size_t i = 0; i < shards->count; i++)
             load->queues[i].count = 0;
+        load->runs.count = 0;
+        load->maker = shards->keeps_subtotals ? shards->maker : NO_MAKER;
+        shards->has_subtotals |= shards->keeps_subtotals;
         arena_reset(&load->copies);
         load->time = time;
     }
@@ -234,12 +357,11 @@ static Load *open_load(Shards *shards, Instant time) {
 
 // How many of the records, from the first on, cannot draw a complaint. Once one can, all later ones can.
 static size_t count_harmless(Shards *shards, RecordRun run) {
-    // Ordinals that have not come this way are those of a loaded state, whose values may be of any kind.
-    shards->may_complain |= shards->ordered.count > 0 && run.first_ordinal > shards->last_ordinal + 1;
-    shards->last_ordinal = run.first_ordinal + run.count - 1;
     size_t harmless = shards->may_complain ? 0 : run.count;
     for (size_t i = 0; i < shards->ordered.count; i++) {
         OrderedArgument *argument = &shards->ordered.items[i];
+        if (!(run.unusual_forms & 1 << ARGUMENT_ORDERED) && argument->kind == MEASURE_NUMBER)
+            continue;
         for (size_t j = 0; j < harmless; j++) {
             Value value = record_in(run, j)->arguments[argument->index];
             if (LIKELY((value.kind == VALUE_SMALL && argument->kind == MEASURE_NUMBER) | value_is_null(value)))
@@ -256,13 +378,24 @@ static size_t count_harmless(Shards *shards, RecordRun run) {
     return harmless;
 }
 
+// How many of the records may be queued.
+static size_t admit(Shards *shards, RecordRun run) {
+    // Ordinals that have not come this way are those of a loaded state, whose values may be of any kind or size.
+    bool follows_unknown = run.first_ordinal > shards->last_ordinal + 1;
+    shards->last_ordinal = run.first_ordinal + run.count - 1;
+    shards->may_complain |= follows_unknown && shards->ordered.count > 0;
+    if (follows_unknown || run.unusual_forms & 1 << ARGUMENT_NUMBER || shards->last_ordinal > MOST_MODEST_TERMS)
+        give_up_subtotals(shards);
+    return count_harmless(shards, run);
+}
+
 static void enqueue(Shards *shards, RecordRun run) {
     Load *load = open_load(shards, run.time);
     LIST_ADD(load->runs, run);
 }
 
 size_t shards_queue(Shards *shards, RecordRun run) {
-    run.count = count_harmless(shards, run);
+    run.count = admit(shards, run);
     if (run.count > 0)
         enqueue(shards, run);
     return run.count;
@@ -297,7 +430,9 @@ static const Record *copy_record(const Record *record, size_t argument_count, Ar
 bool shards_queue_copy(Shards *shards, const Record *record, uint64_t ordinal, Instant time) {
     size_t argument_count = shards->job->arguments.count;
     RecordRun run = {.first = record, .count = 1, .first_ordinal = ordinal, .time = time};
-    if (!count_harmless(shards, run) ||
+    for (size_t i = 0; i < argument_count; i++)
+        run.unusual_forms |= (unsigned)!value_is_modest(record->arguments[i]) << shards->job->arguments.items[i].form;
+    if (!admit(shards, run) ||
         open_load(shards, time)->copies.used + size_of_texts(record, argument_count) > MOST_COPIED)
         return false;
     run.first = copy_record(record, argument_count, &shards->open->copies);
@@ -326,7 +461,7 @@ static bool wait_for_others(Shards *shards) {
     return has_more;
 }
 
-void shards_settle(Shards *shards) {
+void shards_wait(Shards *shards) {
     shards_ship(shards);
     if (shards->settled)
         return;
@@ -338,95 +473,35 @@ void shards_settle(Shards *shards) {
 }
 
 Buffer *shards_buffer(Shards *shards, Text key, uint32_t hash, Instant time) {
-    shards_settle(shards);
-    return find_or_open(&shards->shards[shard_index(shards->count, hash)].table, key, hash, false, time);
+    complete_totals(shards);
+    return find_or_open(totals_of(shards, hash), key, hash, false, time);
 }
 
 // Listing and freeing
 
 Pool *shards_pool(Shards *shards, size_t index) {
-    shards_settle(shards);
-    return index < shards->count ? &shards->shards[index].pool : NULL;
+    complete_totals(shards);
+    return index < shards->count ? &shards->shards[index].totals.pool : NULL;
 }
 
-static size_t count_buffers(const Shards *shards) {
-    size_t count = 0;
-    for (size_t i = 0; i < shards->count; i++)
-        count += shards->shards[i].table.count;
-    return count;
-}
-
-static Buffer *buffer_at(const Shard *shard, size_t index) {
-    return (Buffer *)pool_entry(&shard->pool, (uint32_t)index + 1);
-}
-
-// How many of the shard's buffers began before this ordinal.
-static size_t count_before(const Shard *shard, uint64_t ordinal) {
-    size_t low = 0, high = shard->table.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (buffer_at(shard, middle)->first < ordinal)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-typedef struct {
-    const Shards *shards;
-    uint64_t *bounds; // part i has the buffers that began from bounds[i] and before bounds[i + 1]
-    Buffer **all;
-} Listing;
-
-static void list_part(void *context, size_t part, size_t worker) {
-    (void)worker;
-    const Listing *listing = context;
-    const Shard *shards = listing->shards->shards;
-    size_t count = listing->shards->count, next[MOST_THREADS], end[MOST_THREADS], from = 0, to = 0;
-    uint64_t firsts[MOST_THREADS]; // of each shard's next buffer
-    for (size_t i = 0; i < count; i++) {
-        from += next[i] = count_before(&shards[i], listing->bounds[part]);
-        to += end[i] = count_before(&shards[i], listing->bounds[part + 1]);
-        firsts[i] = next[i] < end[i] ? buffer_at(&shards[i], next[i])->first : UINT64_MAX;
-    }
-    for (; from < to; from++) {
-        size_t earliest = 0;
-        for (size_t i = 1; i < count; i++)
-            earliest = firsts[i] < firsts[earliest] ? i : earliest;
-        const Shard *shard = &shards[earliest];
-        listing->all[from] = buffer_at(shard, next[earliest]++);
-        firsts[earliest] = next[earliest] < end[earliest] ? buffer_at(shard, next[earliest])->first : UINT64_MAX;
-    }
-}
-
-// Keys fall evenly among the shards, so the first shard tells where to cut them all into parts of about one size.
 Buffer **shards_list(Shards *shards, size_t *count) {
-    shards_settle(shards);
-    *count = count_buffers(shards);
-    const Shard *sample = &shards->shards[0];
-    size_t parts = 1 + LESSER(*count / BUFFERS_IN_A_PART, sample->table.count), size = *count * sizeof(Buffer *);
-    Listing listing = {shards, allocate_zeroed(parts + 1, sizeof(uint64_t)), prefer_huge_pages(allocate(size), size)};
-    for (size_t i = 1; i < parts; i++)
-        listing.bounds[i] = GREATER(listing.bounds[i - 1], buffer_at(sample, i * sample->table.count / parts)->first);
-    listing.bounds[parts] = UINT64_MAX;
-    parallel_for(parts, shards->job->threads, list_part, NULL, &listing);
-    free(listing.bounds);
-    return listing.all;
+    const Pool *pools[MOST_THREADS];
+    for (size_t i = 0; i < shards->count; i++)
+        pools[i] = shards_pool(shards, i);
+    return list_by_first_record(pools, shards->count, shards->job->threads, count);
 }
 
 static void empty_shard(void *context, size_t index, size_t worker) {
     (void)worker;
     Shards *shards = context;
-    Shard *shard = &shards->shards[index];
-    for (size_t i = 0; i < shard->table.count; i++)
-        buffer_free(shards->job, &shard->pool, buffer_at(shard, i));
-    table_abandon(&shard->table);
+    groups_empty(&shards->shards[index].totals, shards->job);
 }
 
 void shards_empty(Shards *shards) {
-    shards_settle(shards);
-    parallel_for(shards->count, 1 + count_buffers(shards) / BUFFERS_IN_A_PART, empty_shard, NULL, shards);
+    size_t count = 0;
+    for (size_t i = 0; i < shards->count; i++)
+        count += shards_pool(shards, i)->in_use;
+    parallel_for(shards->count, 1 + count / BUFFERS_IN_A_PART, empty_shard, NULL, shards);
     for (size_t i = 0; i < shards->ordered.count; i++)
         shards->ordered.items[i].kind = MEASURE_NONE;
     shards->may_complain = false;

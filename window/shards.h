@@ -4,6 +4,10 @@
 // One thread at a time, the *sender*, numbers records in the order of the input and queues them. Now and
 // then it ships what it has queued as a *load*. Any thread may then fold a shard's part of the loads, which it does in
 // their order. So each buffer gets its records as it would from one thread, and ends up with the same bytes.
+//
+// With few keys, passing records between cores costs more than adding them. So a load at first goes whole to the
+// *subtotals* of the worker that made it, and those are merged into the shards when a buffer is needed. That ends for
+// good once there are many keys, or a number comes with which the order of adding could change a sum.
 #pragma once
 
 #include "group.h"
@@ -23,7 +27,11 @@ typedef struct {
     size_t stride, count;
     uint64_t first_ordinal;
     Instant time;
+    unsigned unusual_forms; // a bit for each ArgumentForm in which some value may fail value_is_modest()
 } RecordRun;
+
+// Says which worker made the records that come next. Call it between loads.
+void shards_note_maker(Shards *shards, size_t worker);
 
 // Queues the records, which must stay as they are until their load is folded. Returns how many it took: none from the
 // first that could draw a complaint, since a message cannot wait.
@@ -37,7 +45,7 @@ enum { MOST_LOADS = MOST_THREADS };
 uint64_t shards_ship(Shards *shards);
 
 // Returns once all that was queued is folded. The next four functions begin with this.
-void shards_settle(Shards *shards);
+void shards_wait(Shards *shards);
 
 // The key's buffer. A new one is opened at `time`.
 Buffer *shards_buffer(Shards *shards, Text key, uint32_t hash, Instant time);

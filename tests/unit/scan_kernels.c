@@ -5,7 +5,6 @@
 #include "json/plain.h"
 #include "json/scan.h"
 #include "json/syntax.h"
-#include "json/tiny_number.h"
 
 enum { FAMILIES = 100, LINES = 600, SLOTS = COUNT_OF(wanted_paths) };
 
@@ -235,22 +234,25 @@ static void test_shapes_are_learned(const Wanted *wanted) {
     bytes_free(&line);
 }
 
-static void test_tiny_numbers(void) {
+static void test_modest_numbers(const char *kernel) {
     Random random = random_seeded();
     Arena arena = {0};
+    NumberReader *read = scan_number_reader();
     size_t taken = 0;
     for (int i = 0; i < 200000; i++) {
-        char text[16];
+        char text[20];
         for (size_t j = 0; j < sizeof text; j++)
-            text[j] = "012345678901234567890123456789...-e /:"[random_below(&random, 38)];
-        Value fast = value_of_text(VALUE_STRING, (Text){text, random_below(&random, 10)}), slow = fast;
-        if (!read_tiny_number(&fast))
+            text[j] =
+                "012345678901234567890123456789012345678901234567890123456789....-e /:\xB0"[random_below(&random, 70)];
+        Value slow = value_of_text(VALUE_STRING, (Text){text, random_below(&random, sizeof text)}), fast;
+        if (read(&(NumberColumn){.from = (const char *)&slow, .to = (char *)&fast}, 1))
             continue;
         taken++;
-        CHECK(!value_to_number(&slow, &arena) && decimal_compare(value_decimal(fast), value_decimal(slow)) == 0,
-              "%.16s", text);
+        CHECK(!value_to_number(&slow, &arena) && value_is_modest(fast) &&
+                  decimal_compare(value_decimal(fast), value_decimal(slow)) == 0,
+              "%s: %.20s", kernel, text);
     }
-    CHECK(taken > 50000, "only %zu were read", taken);
+    CHECK(taken > 40000, "%s read only %zu", kernel, taken);
     arena_free(&arena);
 }
 
@@ -270,9 +272,9 @@ int main(void) {
         if (kernel_find(kernels[i])->follow_lanes)
             test_lockstep(wanted, kernel_find(kernels[i]));
         test_depth_limit(wanted, kernels[i]);
+        test_modest_numbers(kernels[i]);
         puts(kernels[i]);
     }
     test_shapes_are_learned(wanted);
-    test_tiny_numbers();
     wanted_free(wanted);
 }

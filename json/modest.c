@@ -1,12 +1,9 @@
-// Reads most numbers in logs without a branch on their length or their point, which no CPU could predict.
-#pragma once
+#include "json/modest.h"
 
 #include "json/plain.h"
-#include "json/value.h"
+#include "json/scan.h"
 
-// Does what value_to_number does for up to eight digits and points, in a numeral or string that has eight readable
-// bytes from its start. False, with nothing changed, for any other value.
-static inline bool read_tiny_number(Value *value) {
+static inline bool read_number(Value *value) {
     if ((value->kind != VALUE_NUMERAL && value->kind != VALUE_STRING) || (uint64_t)value->size - 1 >= 8)
         return false;
     // The last digit goes to the top byte, and zeros come in front.
@@ -25,4 +22,17 @@ static inline bool read_tiny_number(Value *value) {
     digits = digits * (10000ULL << 32 | 1) >> 32;
     *value = value_of_small((int64_t)digits, (int32_t)(point_bit / 8) - 7);
     return true;
+}
+
+uint64_t read_numbers_by_words(const NumberColumn *given, uint64_t lanes) {
+    NumberColumn column = *given;
+    uint64_t others = 0;
+    EACH_LANE (lane, lanes) {
+        Value value = *(const Value *)(column.from + lane * column.from_stride);
+        if (LIKELY(read_number(&value)))
+            *(Value *)(column.to + lane * column.to_stride) = value;
+        else
+            others |= 1ULL << lane;
+    }
+    return others;
 }
