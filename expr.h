@@ -41,6 +41,8 @@ struct Expr {
     } once;                 // for a value that all the elements of an --each share
     bool has_contents_slot; // see expr/contents.h
     int32_t contents_slot;
+    const struct Contents *fixed_contents;
+    Value fixed; // VALUE_MISSING unless expr/fixed.h has worked out its value
 };
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 
 enum { MAPPED_PREFIX_BYTES = 12, LONGEST_NUMBER = 5 };
 
@@ -75,9 +76,13 @@ static void write_byte(Bytes *out, unsigned byte) {
     bytes_push(out, (char)('0' + byte % 10));
 }
 
+static void move_to_first_address(AddressBlock *block) {
+    for (size_t i = block->bits / 8U; i < sizeof block->bytes; i++)
+        block->bytes[i] &= i == block->bits / 8U ? 0xFF00U >> block->bits % 8U : 0;
+}
+
 void address_write_block(Bytes *out, AddressBlock block) {
-    for (size_t i = block.bits / 8U; i < sizeof block.bytes; i++)
-        block.bytes[i] &= i == block.bits / 8U ? 0xFF00U >> block.bits % 8U : 0;
+    move_to_first_address(&block);
     if (block.is_ipv6) {
         char text[INET6_ADDRSTRLEN];
         bytes_append_string(out, inet_ntop(AF_INET6, block.bytes, text, sizeof text));
@@ -96,4 +101,31 @@ bool address_is_within(const AddressBlock *inner, const AddressBlock *outer) {
     return inner->is_ipv6 == outer->is_ipv6 && inner->bits >= outer->bits &&
            memcmp(inner->bytes, outer->bytes, whole_bytes) == 0 &&
            (more_bits == 0 || (inner->bytes[whole_bytes] ^ outer->bytes[whole_bytes]) >> (8 - more_bits) == 0);
+}
+
+static int compare_blocks(const void *left, const void *right) {
+    const AddressBlock *a = left, *b = right;
+    return (a->is_ipv6 - b->is_ipv6) ?: memcmp(a->bytes, b->bytes, sizeof a->bytes) ?: a->bits - b->bits;
+}
+
+// Two blocks overlap only if one holds the other, so without the inner ones they lie apart.
+AddressSet address_set_of(AddressBlock *blocks, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        move_to_first_address(&blocks[i]);
+    if (count > 1)
+        qsort(blocks, count, sizeof *blocks, compare_blocks);
+    AddressSet set = {blocks, 0};
+    for (size_t i = 0; i < count; i++) {
+        if (set.count == 0 || !address_is_within(&blocks[i], &blocks[set.count - 1]))
+            blocks[set.count++] = blocks[i];
+    }
+    return set;
+}
+
+static int compare_with_block(const void *inner, const void *block) {
+    return address_is_within(inner, block) ? 0 : compare_blocks(inner, block);
+}
+
+bool address_set_holds(AddressSet set, const AddressBlock *inner) {
+    return set.count > 0 && bsearch(inner, set.items, set.count, sizeof *inner, compare_with_block);
 }

@@ -26,3 +26,15 @@ void address_write_block(Bytes *out, AddressBlock block);
 
 // Whether all of `inner` lies in `outer`. No IPv4 address is in a block of IPv6, nor the other way round.
 bool address_is_within(const AddressBlock *inner, const AddressBlock *outer);
+
+// Blocks among which an address is found by halving.
+typedef struct {
+    AddressBlock *items;
+    size_t count;
+} AddressSet;
+
+// It keeps the array, which it rearranges.
+AddressSet address_set_of(AddressBlock *blocks, size_t count);
+
+// Whether all of `inner` lies in one of its blocks.
+bool address_set_holds(AddressSet set, const AddressBlock *inner);

@@ -2,6 +2,7 @@
 // without a record is done here, and nothing in the tree is written afterwards, which is why threads can share it.
 #include "agg/agg.h"
 #include "base/message.h"
+#include "expr/fixed.h"
 #include "expr/functions.h"
 #include "expr/operators.h"
 #include "expr/regex.h"
@@ -133,9 +134,13 @@ static char *bind_node(Expr *expr, Binder *binder) {
     if (gives_default(expr))
         note_default(expr->operands[0]);
     char *error = (binder->claim ? offer(expr, binder) : NULL) ?: bind_by_kind(expr, binder);
-    if (!error)
-        share_among_elements(expr, binder->paths);
-    return error;
+    if (error)
+        return error;
+    Scope scope = {.arena = binder->arena};
+    expr_fix(expr, &scope);
+    scope_free(&scope);
+    share_among_elements(expr, binder->paths);
+    return NULL;
 }
 
 bool expr_bind(Expr *expr, Binder *binder, char **error) {

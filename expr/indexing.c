@@ -52,7 +52,7 @@ static char *check_part_of_prefix(const Expr *whole, const Expr *key) {
 }
 
 char *bind_index(Expr *expr, Binder *binder) {
-    contents_prepare(expr, expr->operands[0], expr->operands[1], binder->paths);
+    contents_prepare(expr, expr->operands[0], expr->operands[1], binder);
     return check_part_of_prefix(expr->operands[0], expr->operands[1]);
 }
 

@@ -39,6 +39,14 @@ static bool element_matches(Value element, Value part, Arena *arena) {
             address_is_within(&address, &block));
 }
 
+// What element_matches gives for any of them.
+static bool is_among(const Contents *contents, Value part, Arena *arena) {
+    AddressBlock address;
+    return contents_find(contents, part, arena) ||
+           (contents->blocks.count > 0 && read_address_or_block(part, &address) &&
+            address_set_holds(contents->blocks, &address));
+}
+
 static bool has_substring(Value text, Value part) {
     return part.size == 0 || memmem(text.text, (size_t)text.size, part.text, (size_t)part.size);
 }
@@ -58,9 +66,11 @@ static Value search_array(const Search *search, Scope *scope) {
     Value part = search->part, element;
     bool seeks_text = part.kind == VALUE_STRING && part.size > 0, nearly_found = false;
     const Contents *contents = contents_of(search->expr, search->whole, scope);
-    if (contents && !contents->has_block &&
-        !(seeks_text && contents->has_numbers && value_is_null(try_number(part, scope->arena))))
-        return value_of_bool(contents_find(contents, part, scope->arena));
+    if (contents && contents->count > 0 && seeks_text && contents->has_numbers &&
+        value_is_null(try_number(part, scope->arena)))
+        return report_only_numbers(search, scope);
+    if (contents)
+        return value_of_bool(is_among(contents, part, scope->arena));
     size_t count = 0, numbers = 0;
     for (Walk walk = walk_begin(search->whole); walk_element(&walk, &element); count++) {
         value_tidy(&element, scope->arena);
@@ -125,7 +135,7 @@ Value call_contains(const Call *call) {
 
 char *prepare_contains(Expr *call, Binder *binder) {
     prepare_hint(call, call->operands[0], call->operands[1], binder->arena);
-    contents_prepare(call, call->operands[0], call->operands[1], binder->paths);
+    contents_prepare(call, call->operands[0], call->operands[1], binder);
     return NULL;
 }
 
@@ -139,7 +149,9 @@ static Value evaluate_in(const Expr *expr, Scope *scope) {
 static Value evaluate_in_list(const Expr *expr, Scope *scope) {
     Value wanted = evaluate_operand(expr, 0, scope);
     const Expr *list = expr->operands[1];
-    for (size_t i = 0; i < list->operand_count; i++) {
+    if (expr->fixed_contents && is_among(expr->fixed_contents, wanted, scope->arena))
+        return value_of_bool(true);
+    for (size_t i = 0; !expr->fixed_contents && i < list->operand_count; i++) {
         if (element_matches(evaluate_operand(list, i, scope), wanted, scope->arena))
             return value_of_bool(true);
     }
@@ -148,22 +160,12 @@ static Value evaluate_in_list(const Expr *expr, Scope *scope) {
     return value_of_bool(false);
 }
 
-typedef struct {
-    size_t count;
-    AddressBlock items[];
-} Blocks;
-
 static Value evaluate_in_blocks(const Expr *expr, Scope *scope) {
     Value value = evaluate_operand(expr, 0, scope);
     AddressBlock address;
     if (!read_address_or_block(value, &address))
         return report_no_address(expr->operands[0], value, scope);
-    const Blocks *blocks = expr->prepared;
-    for (size_t i = 0; i < blocks->count; i++) {
-        if (address_is_within(&address, &blocks->items[i]))
-            return value_of_bool(true);
-    }
-    return value_of_bool(false);
+    return value_of_bool(address_set_holds(*(const AddressSet *)expr->prepared, &address));
 }
 
 // Digits with at least two dots or colons, a slash and a number. "1.5/2" and "/api/2" are plain text.
@@ -176,7 +178,7 @@ static bool looks_like_block(Value value) {
 }
 
 // Reads the literals among the expressions that are blocks. Returns the mistake in one that only looks like a block.
-static char *read_blocks(Expr *const *exprs, size_t count, Blocks *blocks) {
+static char *read_blocks(Expr *const *exprs, size_t count, AddressSet *blocks) {
     blocks->count = 0;
     for (size_t i = 0; i < count; i++) {
         Value literal = exprs[i]->literal;
@@ -200,13 +202,15 @@ char *bind_in(Expr *expr, Binder *binder) {
     Expr *part = expr->operands[0], *whole = expr->operands[1];
     bool is_list = expr_is_operator(whole, "array");
     size_t count = is_list ? whole->operand_count : 1;
-    Blocks *blocks = arena_allocate(binder->arena, sizeof *blocks + count * sizeof(AddressBlock));
+    AddressSet *blocks = arena_allocate(binder->arena, sizeof *blocks);
+    blocks->items = arena_allocate(binder->arena, count * sizeof(AddressBlock));
     char *error = read_blocks(is_list ? whole->operands : &whole, count, blocks);
     expr->prepared = blocks;
-    contents_prepare(expr, whole, part, binder->paths);
+    contents_prepare(expr, whole, part, binder);
     expr->evaluate = count > 0 && blocks->count == count ? evaluate_in_blocks
                      : is_list                           ? evaluate_in_list
                                                          : evaluate_in;
+    *blocks = address_set_of(blocks->items, blocks->count);
     for (size_t i = 0; is_list && i < count; i++)
         convert_literal(whole->operands[i], binder->arena);
     if (!is_list)

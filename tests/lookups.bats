@@ -168,3 +168,16 @@ setup() {
         says '"gone" is not in prices'
     done
 }
+
+@test "a long list gives the same in the job and in a lookup as in each record" {
+    jq -nc '[range(40) * 3, "a", "7.50", true, null, [1], "10.0.0.0/8", "10.1.0.0/16", "192.168.1.77/24", "192.168.3.0/25",
+        "2001:db8::/32", (range(9) | "172.16.\(. * 2).0/24")] | {list: ., map: (map({key: tostring, value: .}) | from_entries)}' >big
+    jq -c '. + {x: (range(12), "9", 7.5, "b", "a", "TRUE", false, null, [1], "10.200.0.1", "11.0.0.0", "10.0.0.0/7", "10.1.2.0/24",
+        "192.168.1.0", "192.168.3.128", "192.168.0.0/16", "2001:db8:1::1", "::1", "::ffff:10.0.0.1", (range(19) | "172.16.\(.).9"))}' big >in
+    local outputs='a=first(x in @list), b=first(contains(@list, x)), c=first("{{x}}" in keys(@map)), d=first(@map["{{x}}"] ?? 0),
+        e=first(@list[length("{{x}}")]), f=first(length(entries(@map)))'
+    aggr -c 1 -o "${outputs//@/}" in >expected
+    aggr -c 1 --lookup big=big -o "${outputs//@/big.}" in | cmp - expected
+    aggr -c 1 -o "a=first(x in $(jq -c .list big))" in | cmp - <(jq -c '{a}' expected)
+    same "$(jq -s 'map(select(.a)) | length' expected)" 24
+}
