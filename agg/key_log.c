@@ -13,9 +13,9 @@
 
 #include <stdlib.h>
 
-enum { LONG_KEY = 255, LEAST_WORTH_SETTLING = 512, BATCH = 32 };
+enum { LONG_KEY = 255, LEAST_WORTH_COMPACTING = 512, BATCH = 32 };
 
-// What a key takes beside its entry: in the table that settles the log, or afterwards as a KeyEntry.
+// What a key takes beside its entry: in the table that compacts the log, or afterwards as a KeyEntry.
 enum { WORKING_BYTES = 40 };
 
 // One split makes at most so many parts, by one byte of the hash. Only huge keys could need more splits than these.
@@ -29,23 +29,23 @@ typedef struct {
 
 #define OFFSET_MASK (((uint64_t)1 << 48) - 1)
 
-static void settle(KeyLog *log);
+static void compact(KeyLog *log);
 
 static bool is_outgrown(const KeyLog *log, size_t more) {
     return !log->stays && log->count > 1 && budget_is_outgrown(log->entries.size, more + log->count * WORKING_BYTES);
 }
 
-// Once it is settled, the log must have room to triple again.
-static void settle_or_evict(KeyLog *log) {
+// Once it is compacted, the log must have room to triple again.
+static void compact_or_evict(KeyLog *log) {
     if (is_outgrown(log, 3 * log->entries.size))
         key_log_evict(log, 0);
     else
-        settle(log);
+        compact(log);
 }
 
-static inline void settle_if_tripled(KeyLog *log) {
-    if (UNLIKELY(log->entries.size > 3 * log->settled_size + LEAST_WORTH_SETTLING))
-        settle_or_evict(log);
+static inline void compact_if_tripled(KeyLog *log) {
+    if (UNLIKELY(log->entries.size > 3 * log->compacted_size + LEAST_WORTH_COMPACTING))
+        compact_or_evict(log);
 }
 
 static inline void append_entry(KeyLog *log, Text key, const Tally *tally) {
@@ -63,7 +63,7 @@ static inline void append_entry(KeyLog *log, Text key, const Tally *tally) {
 
 void key_log_add(KeyLog *log, Text key, const Tally *tally) {
     append_entry(log, key, tally);
-    settle_if_tripled(log);
+    compact_if_tripled(log);
 }
 
 Tally key_log_next_tally(KeyLog *log, uint64_t first, uint64_t count) {
@@ -75,7 +75,7 @@ Tally key_log_next_tally(KeyLog *log, uint64_t first, uint64_t count) {
 
 void key_log_add_new(KeyLog *log, Text key, const Tally *tally) {
     append_entry(log, key, tally);
-    log->settled_size = log->entries.size;
+    log->compacted_size = log->entries.size;
 }
 
 static Text key_at(const char *entry) {
@@ -116,8 +116,8 @@ static uint64_t *find_slot(const KeyLog *log, SlotArray table, Text key, uint64_
     }
 }
 
-// Moves an entry down to the end of the settled ones, unless its key is among them.
-static void settle_entry(KeyLog *log, SlotArray table, const char *entry, uint64_t hash) {
+// Moves an entry down to the end of the compacted ones, unless its key is among them.
+static void compact_entry(KeyLog *log, SlotArray table, const char *entry, uint64_t hash) {
     Text key = key_at(entry);
     uint64_t *slot = find_slot(log, table, key, hash);
     if (*slot) {
@@ -126,21 +126,21 @@ static void settle_entry(KeyLog *log, SlotArray table, const char *entry, uint64
             absorb_tally(log, (*slot & OFFSET_MASK) - 1, tally_after(key));
         return;
     }
-    *slot = (hash & ~OFFSET_MASK) | (log->settled_size + 1);
-    char *place = log->entries.data + log->settled_size;
+    *slot = (hash & ~OFFSET_MASK) | (log->compacted_size + 1);
+    char *place = log->entries.data + log->compacted_size;
     size_t size = (size_t)(entry_after(log, key) - entry);
     if (place != entry)
         memmove(place, entry, size);
-    log->settled_size += size;
+    log->compacted_size += size;
 }
 
 // Entries are hashed a batch ahead, so that the slots of a table too large for the cache are fetched side by side.
-static void settle(KeyLog *log) {
-    if (log->settled_size == log->entries.size)
+static void compact(KeyLog *log) {
+    if (log->compacted_size == log->entries.size)
         return;
     size_t capacity = (size_t)4 << (63 - __builtin_clzll(log->count));
     SlotArray table = {allocate_slots(capacity, sizeof(uint64_t)), capacity - 1};
-    log->settled_size = 0;
+    log->compacted_size = 0;
     const char *next = log->entries.data;
     for (size_t left = log->count, batch; (batch = LESSER(left, BATCH)) > 0; left -= batch) {
         const char *entries[BATCH];
@@ -153,9 +153,9 @@ static void settle(KeyLog *log) {
             next = entry_after(log, key);
         }
         for (size_t i = 0; i < batch; i++)
-            settle_entry(log, table, entries[i], hashes[i]);
+            compact_entry(log, table, entries[i], hashes[i]);
     }
-    log->entries.size = log->settled_size;
+    log->entries.size = log->compacted_size;
     free(table.slots);
 }
 
@@ -187,7 +187,7 @@ bool key_log_evict(KeyLog *log, size_t least) {
         }
         log->size_on_disk += log->entries.size;
         bytes_free(&log->entries);
-        log->count = log->settled_size = 0;
+        log->count = log->compacted_size = 0;
     }
     return !pile_is_empty(&log->on_disk);
 }
@@ -198,7 +198,7 @@ static void append_piece(void *context, Text piece) {
     for (const char *next = piece.data; next < piece.data + piece.size; next = entry_after(log, key_at(next)))
         log->count++;
     if (log->entries.size > budget_share() / 2)
-        settle_if_tripled(log);
+        compact_if_tripled(log);
 }
 
 void key_log_merge(KeyLog *log, const KeyLog *other) {
@@ -207,10 +207,10 @@ void key_log_merge(KeyLog *log, const KeyLog *other) {
     if (other->count == 0)
         return;
     if (log->count == 0)
-        log->settled_size = other->settled_size;
+        log->compacted_size = other->compacted_size;
     bytes_append(&log->entries, other->entries.data, other->entries.size);
     log->count += other->count;
-    settle_if_tripled(log);
+    compact_if_tripled(log);
 }
 
 typedef struct {
@@ -236,7 +236,7 @@ static void split_piece(void *context, Text piece) {
 
 static void visit_parts(KeyLog *log, unsigned splits, PartVisitor *visit, void *context) {
     if (LIKELY(pile_is_empty(&log->on_disk) && !is_outgrown(log, 0))) {
-        settle(log);
+        compact(log);
         visit(context, log);
         return;
     }

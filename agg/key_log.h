@@ -13,9 +13,9 @@ typedef struct __attribute__((packed)) {
 
 typedef struct {
     Bytes entries;
-    size_t count;        // of entries; of distinct keys only once settled
-    size_t settled_size; // the entries up to here are known to differ
-    Pile on_disk;        // earlier entries, which `count` leaves out
+    size_t count;          // of entries; of distinct keys only once compacted
+    size_t compacted_size; // the entries up to here are known to differ
+    Pile on_disk;          // earlier entries, which `count` leaves out
     uint64_t size_on_disk;
     uint8_t admitted_bits; // for distinct(): the row was known to fit when that size had so many bits
     bool stays;            // in memory, however large it grows
@@ -40,7 +40,7 @@ static inline int tally_compare_firsts(Tally a, Tally b) {
     return a.first != b.first ? ORDER_OF(a.first, b.first) : ORDER_OF(a.position, b.position);
 }
 
-// Like key_log_add, for a settled log that lacks the key, and stays settled.
+// Like key_log_add, for a compacted log that lacks the key, and stays compacted.
 void key_log_add_new(KeyLog *log, Text key, const Tally *tally);
 
 void key_log_merge(KeyLog *log, const KeyLog *other);

@@ -1,4 +1,4 @@
-// The bound of --memory. Nothing is charged against it piece by piece. Whatever can move to disk asks now and then
+// The bound of --memory. Nothing is charged against it bit by bit. Whatever can move to disk asks now and then
 // whether the heap as a whole still has room, so a job that fits never does anything differently.
 #pragma once
 
@@ -10,7 +10,7 @@
 // or `ulimit -v` allows. Until this is called there is no bound.
 void budget_set(uint64_t given);
 
-// The memory that one piece of work on disk may use, such as a sort. Anything much smaller is not worth moving there.
+// The memory that one task on disk may use, such as a sort. Anything much smaller is not worth moving there.
 size_t budget_share(void);
 
 // Whether so many more bytes would leave the heap within the bound, with room to spare for moving things to disk.

@@ -17,7 +17,7 @@ static size_t first_child(const Heap *heap, size_t parent) {
 }
 
 // Fills the hole at `at`, moving it up or down to where `node` belongs.
-static void settle(Heap *heap, size_t at, HeapNode node) {
+static void sift(Heap *heap, size_t at, HeapNode node) {
     for (size_t parent; at > 0 && heap->items[parent = (at - 1) / CHILDREN].due > node.due; at = parent)
         put(heap, at, heap->items[parent]);
     for (size_t child; (child = first_child(heap, at)) < heap->count && heap->items[child].due < node.due; at = child)
@@ -28,11 +28,11 @@ static void settle(Heap *heap, size_t at, HeapNode node) {
 void heap_add(Heap *heap, Deadline *deadline, Instant due) {
     HeapNode node = {due, deadline};
     LIST_ADD(*heap, node);
-    settle(heap, heap->count - 1, node);
+    sift(heap, heap->count - 1, node);
 }
 
 void heap_remove(Heap *heap, const Deadline *deadline) {
     HeapNode last = heap->items[--heap->count];
     if (last.deadline != deadline)
-        settle(heap, deadline->position, last);
+        sift(heap, deadline->position, last);
 }

@@ -1,4 +1,4 @@
-// Shares a piece of work, cut into numbered parts, among threads that last as long as it does.
+// Shares a task, cut into numbered parts, among threads that last as long as it does.
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ typedef void PartFunction(void *context, size_t part, size_t worker);
 // thread then calls that, for one part at a time and in their order.
 void parallel_for(size_t parts, size_t threads, PartFunction *work, PartFunction *finish, void *context);
 
-// Work that goes on beside the caller's, one piece at a time. It is idle when zeroed.
+// Work that goes on beside the caller's, one task at a time. It is idle when zeroed.
 typedef struct {
     pthread_t thread;
     bool is_running;

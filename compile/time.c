@@ -39,7 +39,7 @@ static bool rows_are_batches_of_records(const Job *job) {
     return job_has_limit(job);
 }
 
-static void settle_lateness(const Settings *settings, Job *job) {
+static void choose_lateness(const Settings *settings, Job *job) {
     if (!given(settings, OPTION_ON_LATE))
         job->on_late = !job->timelines.count && (rows_can_be_combined(job) || rows_are_batches_of_records(job))
                            ? ON_LATE_ADD
@@ -92,6 +92,6 @@ static bool check_time_is_used(const Settings *settings, const Job *job) {
 bool compile_time(const Settings *settings, Job *job) {
     if (!find_timelines(settings, job) || !check_time_is_used(settings, job))
         return false;
-    settle_lateness(settings, job);
+    choose_lateness(settings, job);
     return true;
 }

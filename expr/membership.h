@@ -1,5 +1,5 @@
 // `part in whole`, which is also contains(whole, part): an element of an array, a key of an object, an address of a
-// block, or a piece of a text.
+// block, or a part of a text.
 #pragma once
 
 #include "expr.h"

@@ -83,7 +83,7 @@ Value call_capture(const Call *call) {
 typedef struct {
     Text text;
     size_t group; // if the text has no data; SIZE_MAX for one that the pattern lacks
-} Piece;
+} Part;
 
 static size_t group_in_braces(const Regex *regex, Text name) {
     char copy[64];
@@ -95,28 +95,28 @@ static size_t group_in_braces(const Regex *regex, Text name) {
     return is_number ? strtoul(copy, NULL, 10) : (size_t)regex_group_named(regex, copy);
 }
 
-// piece = "$" ( DIGIT | "&" | "{" NUMBER "}" | "{" NAME "}" ) | "$$" | any other text
-static Piece take_piece(const Regex *regex, const char **at, const char *end) {
+// part = "$" ( DIGIT | "&" | "{" NUMBER "}" | "{" NAME "}" ) | "$$" | any other text
+static Part take_part(const Regex *regex, const char **at, const char *end) {
     const char *p = *at, *closer;
     char second = (char)(*p == '$' && p + 1 < end ? p[1] : 0);
     if (is_digit(second) || second == '&' || second == '$') {
         *at = p + 2;
-        return second == '$' ? (Piece){.text = {p, 1}} : (Piece){.group = second == '&' ? 0 : (size_t)(second - '0')};
+        return second == '$' ? (Part){.text = {p, 1}} : (Part){.group = second == '&' ? 0 : (size_t)(second - '0')};
     }
     if (second == '{') {
         closer = memchr(p, '}', (size_t)(end - p));
         *at = closer ? closer + 1 : end;
-        return (Piece){.group = closer ? group_in_braces(regex, (Text){p + 2, (size_t)(closer - p - 2)}) : SIZE_MAX};
+        return (Part){.group = closer ? group_in_braces(regex, (Text){p + 2, (size_t)(closer - p - 2)}) : SIZE_MAX};
     }
     *at = memchr(p + 1, '$', (size_t)(end - p - 1)) ?: end;
-    return (Piece){.text = {p, (size_t)(*at - p)}};
+    return (Part){.text = {p, (size_t)(*at - p)}};
 }
 
 // NULL, or a constant phrase to follow the replacement in a message.
 static const char *check_replacement(const Regex *regex, Text replacement) {
     for (const char *p = replacement.data, *end = p + replacement.size; p < end;) {
-        Piece piece = take_piece(regex, &p, end);
-        if (!piece.text.data && piece.group > regex_group_count(regex))
+        Part part = take_part(regex, &p, end);
+        if (!part.text.data && part.group > regex_group_count(regex))
             return "names a group that the pattern lacks; for a dollar sign itself, write $$";
     }
     return NULL;
@@ -124,8 +124,8 @@ static const char *check_replacement(const Regex *regex, Text replacement) {
 
 static void write_replacement(Bytes *out, const Search *search, Text replacement, size_t most) {
     for (const char *p = replacement.data, *end = p + replacement.size; p < end && out->size <= most;) {
-        Piece piece = take_piece(search->regex, &p, end);
-        Text text = piece.text.data ? piece.text : search_group(search, piece.group);
+        Part part = take_part(search->regex, &p, end);
+        Text text = part.text.data ? part.text : search_group(search, part.group);
         bytes_append(out, text.data, text.size);
     }
 }

@@ -34,7 +34,7 @@ static bool only_claims_more(const Block *block) {
            status.st_size >= block->claimed_offset + (off_t)block->claimed_size;
 }
 
-static void load_claimed_piece(Block *block) {
+static void load_claimed_range(Block *block) {
     char *room = block_make_room(block, block->claimed_offset, block->claimed_size);
     ssize_t got = read_at(block->fd, room, block->claimed_size, block->claimed_offset);
     block->data.size = (size_t)GREATER(got, 0);
@@ -48,7 +48,7 @@ static void load_claimed_piece(Block *block) {
 
 void block_load(Block *block) {
     if (block->claimed_size > 0)
-        load_claimed_piece(block);
+        load_claimed_range(block);
     if (block->data.size > 0)
         ((char *)block->data.data)[block->data.size] = '\0';
 }

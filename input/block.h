@@ -35,7 +35,7 @@ typedef struct {
     bool starts_source;   // nothing of the source comes before its data
     bool ends_source;     // nothing comes after it, and that is known to be the true end
     bool is_decompressed; // its data came from a compressed file
-    // A piece of a regular file is only claimed by the reader, so that threads can load their pieces side by side.
+    // A range of a regular file is only claimed by the reader, so that threads can load their ranges side by side.
     int fd;
     off_t claimed_offset;
     size_t claimed_size;

@@ -35,10 +35,10 @@ static void fill_from_unpacker(Walk *walk) {
 Text walk_next(Walk *walk, uint64_t most) {
     if (walk->unread.size == 0 && most > 0 && walk->fd >= 0)
         walk->unpacker ? fill_from_unpacker(walk) : fill_from_plain_file(walk, most);
-    Text piece = {walk->unread.data, LESSER(walk->unread.size, most)};
-    walk->unread = (Text){piece.data + piece.size, walk->unread.size - piece.size};
-    walk->offset += piece.size;
-    return piece;
+    Text chunk = {walk->unread.data, LESSER(walk->unread.size, most)};
+    walk->unread = (Text){chunk.data + chunk.size, walk->unread.size - chunk.size};
+    walk->offset += chunk.size;
+    return chunk;
 }
 
 Walk walk_begin(Content *content, uint64_t offset) {
@@ -114,8 +114,8 @@ static bool leads_to(Content *content, Checksum from, Checksum to) {
     if (from.size == to.size || (!content->packed && content->stamp.size < to.size))
         return checksum_equal(from, to);
     Walk walk = walk_begin(content, from.size);
-    for (Text piece; (piece = walk_next(&walk, to.size - from.size)).size > 0;)
-        checksum_add(&from, piece);
+    for (Text chunk; (chunk = walk_next(&walk, to.size - from.size)).size > 0;)
+        checksum_add(&from, chunk);
     walk_end(&walk);
     return checksum_equal(from, to);
 }
@@ -123,8 +123,8 @@ static bool leads_to(Content *content, Checksum from, Checksum to) {
 static bool has_sample(Content *content, uint64_t offset, size_t size, uint64_t hash) {
     Walk walk = walk_begin(content, offset);
     Bytes sample = {0};
-    for (Text piece; (piece = walk_next(&walk, size - sample.size)).size > 0;)
-        bytes_append(&sample, piece.data, piece.size);
+    for (Text chunk; (chunk = walk_next(&walk, size - sample.size)).size > 0;)
+        bytes_append(&sample, chunk.data, chunk.size);
     bool has = sample.size == size && hash_stable(bytes_text(&sample)) == hash;
     bytes_free(&sample);
     walk_end(&walk);
@@ -139,8 +139,8 @@ static bool fits_old_samples(Content *content, Position *position) {
         return false;
     Digest digest = {0};
     Walk walk = walk_begin(content, 0);
-    for (Text piece; (piece = walk_next(&walk, samples.size - digest.all.size)).size > 0;)
-        digest_add(&digest, piece);
+    for (Text chunk; (chunk = walk_next(&walk, samples.size - digest.all.size)).size > 0;)
+        digest_add(&digest, chunk);
     walk_end(&walk);
     if (!content->error)
         position->digest = digest;
@@ -172,12 +172,12 @@ bool content_is_start_of(Content *start, Content *whole, Digest *digest) {
     *digest = (Digest){0};
     Walk short_walk = walk_begin(start, 0), long_walk = walk_begin(whole, 0);
     bool alike = true;
-    for (Text piece; alike && (piece = walk_next(&short_walk, CHUNK_SIZE)).size > 0;) {
-        digest_add(digest, piece);
-        while (alike && piece.size > 0) {
-            Text other = walk_next(&long_walk, piece.size);
-            alike = other.size > 0 && text_starts_with(piece, other);
-            piece = (Text){piece.data + other.size, piece.size - other.size};
+    for (Text chunk; alike && (chunk = walk_next(&short_walk, CHUNK_SIZE)).size > 0;) {
+        digest_add(digest, chunk);
+        while (alike && chunk.size > 0) {
+            Text other = walk_next(&long_walk, chunk.size);
+            alike = other.size > 0 && text_starts_with(chunk, other);
+            chunk = (Text){chunk.data + other.size, chunk.size - other.size};
         }
     }
     walk_end(&short_walk);
@@ -189,11 +189,11 @@ Place content_after_hole(Content *content) {
     Place place = {.line = 1};
     Walk walk = walk_begin(content, 0);
     for (bool in_hole = true; in_hole;) {
-        Text piece = walk_next(&walk, CHUNK_SIZE), zeros = {piece.data, 0};
-        while (zeros.size < piece.size && piece.data[zeros.size] == '\0')
+        Text chunk = walk_next(&walk, CHUNK_SIZE), zeros = {chunk.data, 0};
+        while (zeros.size < chunk.size && chunk.data[zeros.size] == '\0')
             zeros.size++;
         digest_add(&place.digest, zeros);
-        in_hole = zeros.size > 0 && zeros.size == piece.size;
+        in_hole = zeros.size > 0 && zeros.size == chunk.size;
     }
     walk_end(&walk);
     return place;
@@ -203,14 +203,14 @@ Place content_after_lines(Content *content, uint64_t size) {
     Place place = {.line = 1};
     Digest digest = {0};
     Walk walk = walk_begin(content, 0);
-    for (Text piece; (piece = walk_next(&walk, size - digest.all.size)).size > 0;) {
-        Text lines = piece;
+    for (Text chunk; (chunk = walk_next(&walk, size - digest.all.size)).size > 0;) {
+        Text lines = chunk;
         while (lines.size > 0 && lines.data[lines.size - 1] != '\n')
             lines.size--;
         digest_add(&digest, lines);
         if (lines.size > 0)
             place = (Place){digest, place.line + text_count(lines, '\n')};
-        digest_add(&digest, (Text){piece.data + lines.size, piece.size - lines.size});
+        digest_add(&digest, (Text){chunk.data + lines.size, chunk.size - lines.size});
     }
     walk_end(&walk);
     return place;

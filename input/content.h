@@ -46,7 +46,7 @@ Place content_after_hole(Content *content);
 // After the last line that ends within the first `size` bytes.
 Place content_after_lines(Content *content, uint64_t size);
 
-// For going through the bytes in pieces of any size
+// For going through the bytes in chunks of any size
 typedef struct {
     Content *content;
     int fd;

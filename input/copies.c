@@ -134,7 +134,7 @@ static void judge_forms(const Lineup *lineup) {
     }
 }
 
-static void settle_guess(Family *family, File *form) {
+static void resolve_guess(Family *family, File *form) {
     bool is_earlier = is_from_earlier_log(family, form);
     bool habit_tells = is_earlier ? family->habit == HABIT_RENAMED && form->made_by == HABIT_RENAMED
                                   : family->habit == HABIT_TRUNCATED || family->habit == HABIT_COPIED;
@@ -157,7 +157,7 @@ void copies_find(const Lineup *lineup) {
         if (form->is_a_guess && !is_to_be_read(lineup, i))
             continue;
         if (form->is_a_guess)
-            settle_guess(lineup->family, form);
+            resolve_guess(lineup->family, form);
         bool is_empty = !form->position && form->content.stamp.size == 0;
         if (form->made_by == HABIT_COPIED || (is_empty && !is_from_earlier_log(lineup->family, form)))
             form->role = ROLE_COPY;

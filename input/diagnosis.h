@@ -1,4 +1,4 @@
-// Puts into words why a piece of input is no record, and how to mend it.
+// Puts into words why some input is no record, and how to mend it.
 #pragma once
 
 #include "input/framer.h"

@@ -1,5 +1,5 @@
 // What is remembered of the bytes that were read from a file, in a fixed size. More can be added at any time, also in a
-// later run, and the result does not depend on the pieces that they come in.
+// later run, and the result does not depend on the chunks that they come in.
 #pragma once
 
 #include "base/codec.h"

@@ -57,14 +57,14 @@ static void consider_line(Search *search) {
 
 static void search_lines(Content *content, Search *search) {
     Walk walk = walk_begin(content, 0);
-    for (Text piece; (piece = walk_next(&walk, CHUNK_SIZE)).size > 0;) {
-        for (const char *line_end; (line_end = memchr(piece.data, '\n', piece.size));) {
-            size_t size = (size_t)(line_end + 1 - piece.data);
-            digest_add(&search->here.digest, (Text){piece.data, size});
-            piece = (Text){piece.data + size, piece.size - size};
+    for (Text chunk; (chunk = walk_next(&walk, CHUNK_SIZE)).size > 0;) {
+        for (const char *line_end; (line_end = memchr(chunk.data, '\n', chunk.size));) {
+            size_t size = (size_t)(line_end + 1 - chunk.data);
+            digest_add(&search->here.digest, (Text){chunk.data, size});
+            chunk = (Text){chunk.data + size, chunk.size - size};
             consider_line(search);
         }
-        digest_add(&search->here.digest, piece);
+        digest_add(&search->here.digest, chunk);
     }
     walk_end(&walk);
 }
@@ -72,10 +72,10 @@ static void search_lines(Content *content, Search *search) {
 // What was read after the last line end must still follow it.
 static bool pass_open_line(Content *content, Checksum open_line, Digest *digest) {
     Walk walk = walk_begin(content, digest->all.size);
-    for (Text piece; (piece = walk_next(&walk, open_line.size - digest->open_line.size)).size > 0;) {
-        if (memchr(piece.data, '\n', piece.size))
+    for (Text chunk; (chunk = walk_next(&walk, open_line.size - digest->open_line.size)).size > 0;) {
+        if (memchr(chunk.data, '\n', chunk.size))
             break;
-        digest_add(digest, piece);
+        digest_add(digest, chunk);
     }
     walk_end(&walk);
     return checksum_equal(digest->open_line, open_line);

@@ -17,8 +17,8 @@ typedef struct {
     bool is_as_before; // it holds nothing that its position has not been given, though it may have been compressed
     bool is_left_out;  // for now, since it cannot be read or is still being written
     bool is_edited;
-    bool is_settled;   // it is the copy that the log left when it was truncated, and its role is final
-    Likeness likeness; // to the content of a position that it may be an edit of
+    bool has_final_role; // it is the copy that the log left when it was truncated, and its role is final
+    Likeness likeness;   // to the content of a position that it may be an edit of
     const Position *resembles;
     Place *start;    // if reading goes on from somewhere else than its position says
     Habit made_by;   // the kind of rotation that made it, if that is known
@@ -38,7 +38,7 @@ typedef struct {
     bool has_news;       // something other than plain growth has happened
     bool has_successor;  // some file holds what came after the content of `own`
     bool has_stray;      // see family_add_stray
-    bool own_is_settled; // no file takes `own`, but nothing of its content is lost
+    bool own_is_covered; // no file takes `own`, but nothing of its content is lost
     char *doubt;         // why lines may be lost or counted twice
     char *refusal;       // why the job must stop
     bool needs_rest;     // all this could be wrong if the forms are still being changed,

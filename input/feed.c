@@ -153,7 +153,7 @@ static bool next_from_stream(Feed *feed, Block *block, size_t size) {
     return (got == 0 || errno != EAGAIN) && give_end(block, got == 0 ? BLOCK_SOURCE_END : BLOCK_FAILED, errno);
 }
 
-static bool claim_piece(Feed *feed, Block *block, size_t size) {
+static bool claim_range(Feed *feed, Block *block, size_t size) {
     block->source = feed->source;
     block->fd = feed->source->fd;
     block->claimed_offset = feed->offset;
@@ -166,7 +166,7 @@ static bool claim_piece(Feed *feed, Block *block, size_t size) {
 bool feed_next(Feed *feed, Block *block, size_t size) {
     bool given = feed_is_compressed(feed)             ? next_unpacked(feed, block, size)
                  : feed->has_unknown_format           ? learn_format(feed, block, size)
-                 : feed->offset < feed->claimable_end ? claim_piece(feed, block, size)
+                 : feed->offset < feed->claimable_end ? claim_range(feed, block, size)
                  : feed->source->position             ? give_end(block, BLOCK_SOURCE_END, 0)
                                                       : next_from_stream(feed, block, size);
     if (!given)

@@ -21,7 +21,7 @@ typedef struct {
 // failure, with errno set; close the feed either way.
 bool feed_open(Feed *feed, Source *source, ReadAhead *ahead, HeadStart start);
 
-// The descriptor stays open for the blocks that have claimed a piece of it.
+// The descriptor stays open for the blocks that have claimed a range of it.
 void feed_close(Feed *feed);
 
 static inline bool feed_is_compressed(const Feed *feed) {

@@ -1,5 +1,5 @@
 // Finds the records in input that is not one value a line: values back to back or over many lines, top-level arrays,
-// lines that a block boundary cut, and bad lines. It takes the bytes in pieces of any size, with the same result.
+// lines that a block boundary cut, and bad lines. It takes the bytes in chunks of any size, with the same result.
 #pragma once
 
 #include "input/magic.h"

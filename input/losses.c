@@ -168,7 +168,7 @@ void losses_conclude(Family *family, const Circumstances *circumstances) {
         const File *form = family->files.items[i];
         family->has_successor |= !form->position && form->role == ROLE_READ;
     }
-    bool is_sought = own && own->stamp.inode && !own->taken && !family->own_is_settled;
+    bool is_sought = own && own->stamp.inode && !own->taken && !family->own_is_covered;
     if (is_sought && !(log && file_has_inode_of(log, own)) && (family->has_successor || !own->missing_since))
         find_own_in_folder(family, circumstances);
     if (is_sought && !own->taken && log && may_be_fetched_again(family, circumstances)) {

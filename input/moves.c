@@ -119,7 +119,7 @@ static void find_by_content(Family *family, File *file, const PositionList *gone
 }
 
 static bool is_unknown(const File *file) {
-    return !file->position && file->role != ROLE_COPY && !file->is_left_out && !file->is_settled;
+    return !file->position && file->role != ROLE_COPY && !file->is_left_out && !file->has_final_role;
 }
 
 static PositionList list_gone(const Families *families, const Positions *positions) {

@@ -77,9 +77,9 @@ static void try_copy_as_heir(const Lineup *lineup, File *form) {
         family_doubt(family, "it was truncated after it was copied to %s, so lines in between may have been missed",
                      path_base(content->path));
     file_give_back(form);
-    form->is_settled = family->has_news = true;
+    form->has_final_role = family->has_news = true;
     family->habit = HABIT_TRUNCATED;
-    family->own_is_settled = !has_all;
+    family->own_is_covered = !has_all;
     if (has_all)
         file_take(form, own);
     else
@@ -87,7 +87,7 @@ static void try_copy_as_heir(const Lineup *lineup, File *form) {
 }
 
 static bool is_own_sought(const Lineup *lineup) {
-    return lineup->own && !lineup->own->taken && !lineup->family->own_is_settled;
+    return lineup->own && !lineup->own->taken && !lineup->family->own_is_covered;
 }
 
 static void find_heir_among_copies(const Lineup *lineup) {
@@ -128,7 +128,7 @@ static void find_edited_forms(const Lineup *lineup) {
     const Family *family = lineup->family;
     for (size_t i = 0, end = LESSER(lineup_heir(lineup), lineup->form_count); i < end; i++) {
         File *form = lineup->files.items[i];
-        if (form->role == ROLE_COPY || form->is_settled)
+        if (form->role == ROLE_COPY || form->has_final_role)
             continue;
         for (size_t j = family->former.count; j-- > 0 && !form->position;) {
             if (!family->former.items[j]->taken)
@@ -150,7 +150,7 @@ static void choose_roles(const Lineup *lineup) {
     size_t heir = lineup_heir(lineup);
     for (size_t i = 0; i < lineup->form_count; i++) {
         File *form = lineup->files.items[i];
-        bool has_role = form->role == ROLE_COPY || form->is_settled || (form->position && form->role == ROLE_READ);
+        bool has_role = form->role == ROLE_COPY || form->has_final_role || (form->position && form->role == ROLE_READ);
         if (!has_role)
             form->role = form->source || is_due(lineup, i, heir) ? ROLE_READ : ROLE_PASSED_OVER;
     }

@@ -27,8 +27,8 @@ bool refuse_file(const char *path, uint64_t line, const char *format, ...) {
     return false;
 }
 
-// Gives `take` the bytes in pieces, each with a NUL and padding after it, for as long as it returns true.
-static bool read_pieces(const char *path, bool (*take)(void *context, Text bytes), void *context) {
+// Gives `take` the bytes in chunks, each with a NUL and padding after it, for as long as it returns true.
+static bool read_chunks(const char *path, bool (*take)(void *context, Text bytes), void *context) {
     Source source = {.path = path, .fd = -1, .start = FILE_START};
     Feed feed;
     Block block = {.kind = BLOCK_DATA};
@@ -140,7 +140,7 @@ bool read_all_records(const char *path, const RecordReader *reader) {
                        .slots = allocate_zeroed(reader->slot_count, sizeof(Value))};
     reading.framer = framer_new(reader->max_record, NULL, on_frame, &reading);
     framer_begin(reading.framer, FILE_START);
-    bool is_read = read_pieces(path, take_records, &reading);
+    bool is_read = read_chunks(path, take_records, &reading);
     if (is_read)
         framer_finish(reading.framer, false);
     framer_free(reading.framer);
@@ -155,7 +155,7 @@ static bool keep_bytes(void *context, Text bytes) {
 }
 
 bool read_only_value(const char *path, Bytes *text, Value *value) {
-    if (!read_pieces(path, keep_bytes, text))
+    if (!read_chunks(path, keep_bytes, text))
         return false;
     Text all = bytes_text(text);
     size_t start = skip_json_spaces(all, utf8_byte_order_mark_size(all.data));

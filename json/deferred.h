@@ -1,4 +1,4 @@
-// A value that is only made when it is needed, from pieces of JSON that it shares with other such values. It can be
+// A value that is only made when it is needed, from parts of JSON that it shares with other such values. It can be
 // passed to owned_set() and pack_value(), and to nothing else.
 #pragma once
 

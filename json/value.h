@@ -44,7 +44,7 @@ typedef struct {
 
 #define NULL_VALUE ((Value){.kind = VALUE_NULL})
 
-// Left to itself gcc stores bit-fields in pieces, and the next load of the whole word then has to wait for them.
+// Left to itself gcc stores bit-fields in parts, and the next load of the whole word then has to wait for them.
 static inline uint64_t value_pack(ValueKind kind, unsigned flags, int64_t size) {
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
     return kind | flags << 8 | (uint64_t)size << 16;

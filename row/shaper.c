@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Pile pile;
     size_t offset; // 0 while there is room
-} Overflow;
+} Surplus;
 
 struct Shaper {
     const Job *job;
@@ -33,7 +33,7 @@ struct Shaper {
     History **histories; // one for each row call; NULL for a total()
 
     PackedRows held, resumed;
-    Overflow overflow;
+    Surplus surplus;
     uint64_t last_asked; // for the budget
     Stage held_at, resumed_at;
     Decimal total; // over the held rows
@@ -59,7 +59,7 @@ void shaper_free(Shaper *shaper) {
             history_free(shaper->histories[i]);
     }
     free(shaper->histories);
-    pile_free(&shaper->overflow.pile);
+    pile_free(&shaper->surplus.pile);
     packed_rows_free(&shaper->held);
     packed_rows_free(&shaper->resumed);
     arena_free(&shaper->totals);
@@ -118,12 +118,12 @@ static void show_item(Shaper *shaper, const Row *row, size_t index) {
 
 static void keep_within_budget(Shaper *shaper) {
     Bytes *held = &shaper->held.bytes;
-    Overflow *overflow = &shaper->overflow;
-    if (!overflow->offset && budget_is_short(&shaper->last_asked))
-        overflow->offset = held->size;
-    if (overflow->offset && held->size - overflow->offset >= LESSER(PIECE_SIZE, budget_share())) {
-        pile_add(&overflow->pile, (Text){held->data + overflow->offset, held->size - overflow->offset});
-        held->size = overflow->offset;
+    Surplus *surplus = &shaper->surplus;
+    if (!surplus->offset && budget_is_short(&shaper->last_asked))
+        surplus->offset = held->size;
+    if (surplus->offset && held->size - surplus->offset >= LESSER(PIECE_SIZE, budget_share())) {
+        pile_add(&surplus->pile, (Text){held->data + surplus->offset, held->size - surplus->offset});
+        held->size = surplus->offset;
     }
 }
 
@@ -231,14 +231,14 @@ void shaper_end_section(Shaper *shaper) {
         shaper->held = shaper->resumed;
         shaper->resumed = rows;
         Stage at = shaper->resumed_at = shaper->held_at;
-        Overflow overflow = shaper->overflow;
-        shaper->overflow = (Overflow){0};
+        Surplus surplus = shaper->surplus;
+        shaper->surplus = (Surplus){0};
         shaper->evaluator.inputs[at.calls] = value_of_decimal(shaper->total, &shaper->totals);
         shaper->total = decimal_of(0);
-        resume_rows(shaper, (Text){rows.bytes.data, overflow.offset});
-        pile_read(&overflow.pile, resume_rows, shaper);
-        resume_rows(shaper, (Text){rows.bytes.data + overflow.offset, rows.bytes.size - overflow.offset});
-        pile_free(&overflow.pile);
+        resume_rows(shaper, (Text){rows.bytes.data, surplus.offset});
+        pile_read(&surplus.pile, resume_rows, shaper);
+        resume_rows(shaper, (Text){rows.bytes.data + surplus.offset, rows.bytes.size - surplus.offset});
+        pile_free(&surplus.pile);
         bytes_clear(&shaper->resumed.bytes);
         arena_reset(&shaper->totals);
     }

@@ -7,7 +7,7 @@ typedef struct {
     size_t item_count;
 } Tracer;
 
-uint64_t all_key_bits(const Job *job) {
+static uint64_t all_key_bits(const Job *job) {
     return job->keys.count >= 64 ? UINT64_MAX : key_bit(job->keys.count) - 1;
 }
 

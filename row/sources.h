@@ -18,8 +18,6 @@ static inline uint64_t key_bit(size_t key) {
     return (uint64_t)1 << key % 64;
 }
 
-uint64_t all_key_bits(const Job *job);
-
 // One for each of job_written_fields().
 const FieldSource *field_sources(const Job *job, Arena *arena);
 

@@ -250,7 +250,7 @@ static void fail_source(Sequencer *sequencer, const Block *block) {
     char *why = text_format("cannot read it: %s", strerror(block->error));
     lose_rest(sequencer, why);
     free(why);
-    // After a piece that could not be loaded, the reader still comes to the end of the file.
+    // After a range that could not be loaded, the reader still comes to the end of the file.
     if (block->claimed_size == 0)
         end_source(sequencer, block->source, block->kind);
 }

@@ -22,9 +22,9 @@ void scale_widen(Scale *scale, const Cell *cell) {
     *scale = (Scale){fmin(scale->low, value), fmax(scale->high, value)};
 }
 
-static void repeat(Pen *pen, const char *piece, size_t times) {
+static void repeat(Pen *pen, const char *text, size_t times) {
     while (times-- > 0)
-        bytes_append_string(&pen->line, piece);
+        bytes_append_string(&pen->line, text);
 }
 
 // The style may be NULL.

@@ -13,7 +13,7 @@
 enum {
     BODY_KEPT = 512,          // enough for an excerpt
     MOST_BODY_READ = 1 << 20, // past this, a new connection costs less than reading on
-    TELLING_PIECE = 6,        // so many bytes in a row from a secret count as showing it
+    TELLING_LENGTH = 6,       // so many bytes in a row from a secret count as showing it
 };
 
 #ifdef __APPLE__
@@ -147,10 +147,10 @@ static void *post_open(const Job *job) {
     return post;
 }
 
-static bool shows_piece_of(Text text, const char *secret) {
-    size_t size = strlen(secret), piece = LESSER(size, TELLING_PIECE);
-    for (size_t i = 0; size > 0 && i + piece <= size; i++) {
-        if (memmem(text.data, text.size, secret + i, piece))
+static bool shows_part_of(Text text, const char *secret) {
+    size_t size = strlen(secret), length = LESSER(size, TELLING_LENGTH);
+    for (size_t i = 0; size > 0 && i + length <= size; i++) {
+        if (memmem(text.data, text.size, secret + i, length))
             return true;
     }
     return false;
@@ -160,10 +160,10 @@ static bool shows_piece_of(Text text, const char *secret) {
 static bool may_show_secret(const Job *job, Text body) {
     for (size_t i = 0; i < job->headers.count; i++) {
         const char *value = strchr(job->headers.items[i], ':') + 1;
-        if (shows_piece_of(body, value + strspn(value, " \t")))
+        if (shows_part_of(body, value + strspn(value, " \t")))
             return true;
     }
-    return strchr(job->post, '@') || shows_piece_of(body, strstr(job->post, "//") + 2);
+    return strchr(job->post, '@') || shows_part_of(body, strstr(job->post, "//") + 2);
 }
 
 static Outcome judge_status(Post *post, long status, Answer *answer) {

@@ -50,17 +50,17 @@ static void replace_end_view(Destination *destination) {
     Replace *replace = (Replace *)destination;
     Spool *spool = &destination->spool;
     int fd = create_temporary(replace);
-    Bytes piece = {0};
+    Bytes chunk = {0};
     bool written = true;
-    for (uint64_t position = 0; written && position < spool_end(spool); position += piece.size) {
-        piece.size = 0;
-        spool_read(spool, position, COPY_SIZE, &piece);
-        written = write_all(fd, piece.data, piece.size);
+    for (uint64_t position = 0; written && position < spool_end(spool); position += chunk.size) {
+        chunk.size = 0;
+        spool_read(spool, position, COPY_SIZE, &chunk);
+        written = write_all(fd, chunk.data, chunk.size);
     }
     if (!sync_and_close(fd, written) || rename(replace->temporary, replace->path) != 0)
         fail(replace);
     sync_folder_of(replace->path);
-    bytes_free(&piece);
+    bytes_free(&chunk);
     spool_take(spool, spool_end(spool));
     replace->has_rows = replace->is_due = false;
     replace->has_replaced = true;

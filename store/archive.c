@@ -38,7 +38,7 @@ struct Archive {
     uint64_t end;   // the position of the next piece
     uint64_t count; // of the entries in the pieces
     LIST(Index) indexes;
-    uint64_t *filter; // each entry sets four bits in one word. NULL until archive_settle makes it anew.
+    uint64_t *filter; // each entry sets four bits in one word. NULL until archive_make_filter makes it anew.
     uint64_t filter_words;
     uint64_t filter_room; // how many more entries it may take
     Trail trails[TRAILS]; // those that have been followed come first, from the latest on
@@ -138,7 +138,7 @@ static inline uint64_t filter_bits(uint64_t hash) {
 }
 
 // It has a word for each entry if there is room. Making it anew also clears the bits of forgotten entries.
-void archive_settle(Archive *archive) {
+void archive_make_filter(Archive *archive) {
     if (archive->filter)
         return;
     uint64_t words = LESSER(archive->count, UINT32_MAX) + 1;

@@ -16,7 +16,7 @@ void archive_free(Archive *archive);
 void archive_add(Archive *archive, Text piece, SortEntry *entries, size_t count, Instant expiry);
 
 // Call it after adding, when the memory that the pieces took is free.
-void archive_settle(Archive *archive);
+void archive_make_filter(Archive *archive);
 
 void archive_forget(Archive *archive, Instant now);
 

@@ -127,7 +127,7 @@ static inline IndexSlot *find_slot(const Seen *seen, Text text, uint32_t hash) {
 }
 
 // Takes what is in a slot to the first empty one from where its hash leads.
-static void settle(Seen *seen, IndexSlot *slot) {
+static void reseat(Seen *seen, IndexSlot *slot) {
     IndexSlot moving = *slot;
     slot->tag = 0;
     uint32_t at = moving.tag;
@@ -137,9 +137,9 @@ static void settle(Seen *seen, IndexSlot *slot) {
 }
 
 // A gap in the index would hide the slots that follow it, up to the next empty one.
-static void settle_from(Seen *seen, uint32_t at) {
+static void reseat_from(Seen *seen, uint32_t at) {
     for (; seen->slots[at & seen->mask].tag; at++)
-        settle(seen, &seen->slots[at & seen->mask]);
+        reseat(seen, &seen->slots[at & seen->mask]);
 }
 
 // The index grows in place, since a second one beside it would set the peak of memory.
@@ -150,9 +150,9 @@ static void double_index(Seen *seen) {
     seen->mask = seen->mask * 2 + 1;
     for (size_t at = 0; at < old_size; at++)
         if (seen->slots[at].tag)
-            settle(seen, &seen->slots[at]);
-    // What had wrapped around the old end was settled behind slots that have since moved.
-    settle_from(seen, (uint32_t)old_size);
+            reseat(seen, &seen->slots[at]);
+    // What had wrapped around the old end was reseated behind slots that have since moved.
+    reseat_from(seen, (uint32_t)old_size);
 }
 
 // Its high half is the hash that workers compute, which is all that a prefetch has.
@@ -186,7 +186,7 @@ static void move_to_archive(Seen *seen) {
         archive_piece(seen);
     bytes_free(&seen->log);
     seen->forgotten = seen->count = 0;
-    archive_settle(seen->archive);
+    archive_make_filter(seen->archive);
 }
 
 // Called whenever the log has grown or the index is full. Their positions and hashes have limits of their own.
@@ -259,7 +259,7 @@ static void unindex(Seen *seen, Text text, uint32_t position) {
         return;
     slot->tag = 0;
     seen->count--;
-    settle_from(seen, (uint32_t)(slot - seen->slots) + 1);
+    reseat_from(seen, (uint32_t)(slot - seen->slots) + 1);
 }
 
 static void forget_old_entries(Seen *seen) {

@@ -19,7 +19,7 @@ enum { OLDEST_FORMAT = 1, LONGEST_HEADER = 4096, OWNER_ONLY = 0600 };
 // The header is written last, so it has a fixed size. Spaces fill what it does not need.
 enum { HEADER_SIZE = 80, HASHED_AT_ONCE = 1 << 20 };
 
-// XXH3 gives the same for bytes in pieces as hash_stable() does for all of them.
+// XXH3 gives the same for bytes in chunks as hash_stable() does for all of them.
 static char *checksum_text(const XXH3_state_t *hash) {
     return text_format("%016jx", (uintmax_t)XXH3_64bits_digest(hash));
 }
@@ -28,8 +28,8 @@ static char *checksum_of(Decoder body) {
     XXH3_state_t hash;
     XXH3_64bits_reset(&hash);
     for (size_t size; (size = LESSER(decoder_left(&body), HASHED_AT_ONCE)) > 0;) {
-        Text piece = take_raw(&body, size);
-        XXH3_64bits_update(&hash, piece.data, piece.size);
+        Text chunk = take_raw(&body, size);
+        XXH3_64bits_update(&hash, chunk.data, chunk.size);
     }
     return checksum_text(&hash);
 }

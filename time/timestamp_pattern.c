@@ -186,7 +186,7 @@ static int64_t day_in_week(const Findings *found) {
 }
 
 // For a date given by its place in the year. False if the year has no such place.
-static bool settle_day_of_year(Findings *found) {
+static bool resolve_day_of_year(Findings *found) {
     TimeParts *parts = &found->parts;
     bool by_number = has_any(found->seen, "j");
     int64_t day = by_number ? civil_days((Date){parts->year, 1, found->day_of_year}) : day_in_week(found);
@@ -212,7 +212,7 @@ static const char *resolve(Findings *found, Instant *out) {
         parts->year = (has_any(found->seen, "C") ? found->century : usual_century) * 100 + found->short_year;
     }
     bool has_day_of_month = has_any(found->seen, "de") && has_any(found->seen, "mbBh");
-    if (!has_day_of_month && has_any(found->seen, "jUVW") && !settle_day_of_year(found))
+    if (!has_day_of_month && has_any(found->seen, "jUVW") && !resolve_day_of_year(found))
         return "is not a real date: that year has no such day or week";
     if (has_any(found->seen, "pP") && parts->hour <= 12)
         parts->hour = parts->hour % 12 + (found->is_afternoon ? 12 : 0);

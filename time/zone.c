@@ -58,7 +58,7 @@ static void replace_tz(const char *path) {
     if (setenv("TZ", value, 1) != 0)
         out_of_memory();
     free(value);
-    // Without memory for the zone's data, tzset() settles for UTC.
+    // Without memory for the zone's data, tzset() falls back on UTC.
     errno = 0;
     tzset();
     if (errno == ENOMEM)

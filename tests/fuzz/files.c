@@ -1,5 +1,5 @@
 // What is known of files. As a name, the input is a rotated form only of shorter names in its folder. As content, it
-// has the same digest in whatever pieces it comes, also if that is saved and loaded in between.
+// has the same digest in whatever chunks it comes, also if that is saved and loaded in between.
 #include "tests/fuzz/fuzz.h"
 
 #include "input/digest.h"
@@ -17,11 +17,11 @@ static bool check_log(void *form, const char *log) {
     return false;
 }
 
-static Bytes saved_digest(Text content, size_t piece_size) {
+static Bytes saved_digest(Text content, size_t chunk_size) {
     Bytes saved = {0};
     Digest digest = {0};
-    for (size_t at = 0; at < content.size; at += piece_size) {
-        digest_add(&digest, (Text){content.data + at, LESSER(piece_size, content.size - at)});
+    for (size_t at = 0; at < content.size; at += chunk_size) {
+        digest_add(&digest, (Text){content.data + at, LESSER(chunk_size, content.size - at)});
         saved.size = 0;
         digest_save(&digest, &saved);
         Decoder in = {.next = saved.data, .end = saved.data + saved.size};
@@ -39,9 +39,9 @@ static void try_input(Text input) {
     for (int i = 0; i < 5; i++)
         bytes_append(&content, input.data, input.size);
     Bytes whole = saved_digest(bytes_text(&content), content.size);
-    Bytes in_pieces = saved_digest(bytes_text(&content), 1 + (unsigned char)input.data[0]);
-    CHECK(text_equal(bytes_text(&whole), bytes_text(&in_pieces)), "the digest depends on the pieces");
+    Bytes in_chunks = saved_digest(bytes_text(&content), 1 + (unsigned char)input.data[0]);
+    CHECK(text_equal(bytes_text(&whole), bytes_text(&in_chunks)), "the digest depends on the chunks");
     bytes_free(&content);
     bytes_free(&whole);
-    bytes_free(&in_pieces);
+    bytes_free(&in_chunks);
 }

@@ -52,16 +52,16 @@ static inline void write_number(Writer *writer) {
 }
 
 static inline void write_string(Writer *writer) {
-    static const char *const pieces[] = {"\\\"", "\\\\", "\\/", "\\n",  "\\u00e9", "\\u0000", "\\ud83d\\ude80",
-                                         "é",    "注",   "🚀",   "\x7F", "{",       "]",       ",",
-                                         ":",    " "};
+    static const char *const parts[] = {"\\\"", "\\\\", "\\/", "\\n",  "\\u00e9", "\\u0000", "\\ud83d\\ude80",
+                                        "é",    "注",   "🚀",   "\x7F", "{",       "]",       ",",
+                                        ":",    " "};
     Random *random = &writer->detail;
     bytes_push(&writer->line, '"');
     for (uint64_t count = random_below(random, random_below(random, 4) ? 12 : 80); count > 0; count--) {
         if (random_below(random, 12))
             bytes_push(&writer->line, (char)('a' + random_below(random, 26)));
         else
-            bytes_append_string(&writer->line, RANDOM_PICK(random, pieces));
+            bytes_append_string(&writer->line, RANDOM_PICK(random, parts));
     }
     bytes_push(&writer->line, '"');
 }
