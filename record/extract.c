@@ -283,9 +283,9 @@ static size_t count_plain_lanes(Extractor *extractor, size_t first) {
     if (job->paths.levels.count > 1 || job->dedupe.count)
         return 0;
     unsigned plain_kinds = 1U << VALUE_OBJECT | (unsigned)!job->paths.reads_named_field << VALUE_NUMERAL;
-    size_t end = first;
+    size_t end = first, longest = LESSER(job->max_record, DOCKER_PIECE_SIZE);
     while (end < lanes->count && plain_kinds >> lanes->records[end].kind & 1 &&
-           (size_t)lanes->records[end].size <= job->max_record)
+           (size_t)lanes->records[end].size <= longest)
         end++;
     for (size_t lane = first; UNLIKELY(extractor->sought) && lane < end; lane++) {
         if (has_sought_path(extractor, lane_slots(lanes, lane)))

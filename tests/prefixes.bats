@@ -145,6 +145,14 @@ long_line() {
     gives 0 '{"log_level":"warn","count":1}'
 }
 
+@test "a piece's size is that before Docker escaped it, with one byte for each that was not UTF-8" {
+    local end='","stream":"stdout","attrs":{"tag":"a"},"time":"'$AT'"}'
+    printf '{"log":"\\u003c\\u2028\\t%16378s\\ufffd%s\n' '' "$end" >in
+    lines '{"log":"\ufffd\r\n'"$end" >>in
+    both_ways -o 'count(), size=max(length(log)), tag=first(attrs.tag)'
+    gives 0 '{"count":1,"size":16385,"tag":"a"}'
+}
+
 @test "a record that only resembles Docker's piece stays a record of its own" {
     long_line 40000 | docker_pieces stdout | head -n 1 >piece
     local change
