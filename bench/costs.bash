@@ -110,6 +110,34 @@ row_growth() {
     grows -w 1s
 }
 
+# beside TITLE: a row of the table, for the second of the two that have been entered.
+beside() {
+    race
+    table_row "$1" "$(seconds "${best[0]}")" "$(seconds "${best[1]}")" "$(ratio "${best[1]}" "${best[0]}")"
+    new_race
+}
+
+row_traps() {
+    local sliding=(-t ts -w 1h --slide 10s orders.ndjson)
+    input orders "$ORDERS"
+    input_through node.log logs "$LOGS" "$tools/wrap" kubernetes
+    { echo '[pod/a/b] 2023-01-01T00:00:00Z stderr P {' && cat node.log && echo '[pod/a/b] 2023-01-01T00:00:00Z stderr F }'; } >waiting.log
+    echo "{\"a\":[$(seq -s , "$(scaled 1000000)")]}" >large.json
+    table 'Jobs that could outgrow their work, beside a plain count' Job 'Count, s' 'Job, s' 'Times as long'
+    enter count aggr "${sliding[@]}"
+    enter job aggr "${sliding[@]}" -c 100000
+    beside 'sliding windows with a count that never fires'
+    enter count aggr --each x=a large.json
+    enter job aggr --each x=a -c 10000000 -o 'last(.)' large.json
+    beside "\`last(.)\` with a count, for each of $(scaled 1000000) elements of a record"
+    enter count aggr orders.ndjson
+    enter job aggr --lookup allowed=large.json --where 'customer_id in allowed.a' orders.ndjson
+    beside 'a filter by a list of as many'
+    enter count aggr node.log
+    enter job aggr waiting.log
+    beside "a node's log, while a piece waits from its first line to its last"
+}
+
 row_step() {
     have node || return 0
     input orders 200000 few
