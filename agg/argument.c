@@ -14,7 +14,7 @@ static bool prepare_ordered(Value *value, Arena *arena) {
     }
     Amount amount;
     if (value->kind == VALUE_STRING)
-        return !amount_read(value_text(*value), &amount) && !timestamp_has_year_last(value_text(*value));
+        return !amount_read(value_text(*value), &amount) && !timestamp_needs_format(value_text(*value));
     return measure_of(*value).kind == MEASURE_TIMESTAMP;
 }
 

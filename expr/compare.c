@@ -122,7 +122,7 @@ static void measure_by_format(Operand operand, Measure *measure) {
 
 // Whether the value is text that nothing but its code points can order.
 static bool is_plain_text(Value value, const Measure *measure) {
-    return value.kind == VALUE_STRING && !is_amount(value, measure) && !timestamp_has_year_last(value_text(value));
+    return value.kind == VALUE_STRING && !is_amount(value, measure) && !timestamp_needs_format(value_text(value));
 }
 
 // Gives both measures one kind. False if a value is unusable, or stands for null.

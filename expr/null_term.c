@@ -82,7 +82,8 @@ bool lacks_some_terms(const Expr *expr, Scope *scope) {
     return has_term_with_value(expr, scope) && has_field(expr, true, &(Inquiry){.scope = scope});
 }
 
-void report_null_term(const Expr *expr, Scope *scope) {
+void report_null_term(const Expr *expr, Scope *scope, bool in_row) {
+    const char *summand = in_row ? "row" : "record", *filter = in_row ? "--having" : "--where";
     Inquiry inquiry = {.scope = scope};
     const Expr *field = has_field(expr, false, &inquiry) ? find_null_field(expr, &inquiry) : NULL;
     if (!field)
@@ -93,8 +94,8 @@ void report_null_term(const Expr *expr, Scope *scope) {
     const char *term = value_is_null(value) ? name.text : kept_format(arena, "to_number(%s)", name.text);
     const char *remedy =
         inquiry.is_divisor || inquiry.has_timestamp
-            ? kept_format(arena, "leave such records out with --where '%s != null'", term)
-            : kept_format(arena, "write (%s ?? 0) if it counts as 0, or else --where '%s != null'", term, term);
+            ? kept_format(arena, "leave such %ss out with %s '%s != null'", summand, filter, term)
+            : kept_format(arena, "write (%s ?? 0) if it counts as 0, or else %s '%s != null'", term, filter, term);
     report_phrase(scope, field, value,
-                  text_format("makes %s null, so the sum lacks this record; %s", whole.text, remedy));
+                  text_format("makes %s null, so the sum lacks this %s; %s", whole.text, summand, remedy));
 }

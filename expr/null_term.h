@@ -11,4 +11,5 @@ bool has_term_with_value(const Expr *expr, Scope *scope);
 bool lacks_some_terms(const Expr *expr, Scope *scope);
 
 // For the argument of a sum that gave null. If the cause is one null field beside others that are not, reports it.
-void report_null_term(const Expr *expr, Scope *scope);
+// The sum is over records, or else over rows.
+void report_null_term(const Expr *expr, Scope *scope, bool in_row);

@@ -100,8 +100,8 @@ char *why_no_number(const Expr *expr, Value value, const char *fault) {
         return text_format("is a timestamp, not a number; time(%s) is its seconds since 1970", subject.text);
     if (value.kind == VALUE_OBJECT)
         return text_format("is an object, not a number; give the path of a number in it");
-    if (value.kind == VALUE_STRING && timestamp_has_year_last(value_text(value)))
-        return text_format("is a date that may start with its day or its month; time(%s) reads it, given -t and a "
+    if (value.kind == VALUE_STRING && timestamp_needs_format(value_text(value)))
+        return text_format("is a date that aggr cannot read by itself; time(%s) reads it, given -t and a "
                            "--time-format",
                            subject.text);
     Amount amount;

@@ -43,7 +43,7 @@ Value argument_evaluate(const Argument *argument, Scope *scope) {
     if (argument->form == ARGUMENT_ANY || (value.kind == VALUE_SMALL && argument->form != ARGUMENT_KEY))
         return value;
     if (UNLIKELY(value_is_null(value)) && argument->is_summed && expr->kind != EXPR_PATH)
-        report_null_term(expr, scope);
+        report_null_term(expr, scope, false);
     return LIKELY(argument_prepare(&value, argument->form, scope->arena)) ? value
                                                                           : report_no_number(value, expr, scope);
 }

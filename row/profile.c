@@ -43,7 +43,7 @@ static void keep_extremes(Profile *profile, Value value, const Measure *measure)
     if (measure->kind == MEASURE_NONE || measure->kind < profile->least.measure.kind)
         return;
     if (measure->kind == MEASURE_TEXT &&
-        (amount_read(value_text(value), &(Amount){0}) || timestamp_has_year_last(value_text(value))))
+        (amount_read(value_text(value), &(Amount){0}) || timestamp_needs_format(value_text(value))))
         return;
     bool is_better_kind = measure->kind > profile->least.measure.kind;
     if (is_better_kind || compare_with(&profile->least, value, measure) < 0)

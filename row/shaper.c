@@ -6,6 +6,7 @@
 #include "base/budget.h"
 #include "base/scratch.h"
 #include "expr/convert.h"
+#include "expr/null_term.h"
 #include "row/fields.h"
 #include "row/history.h"
 #include "row/packed.h"
@@ -148,6 +149,8 @@ static bool make_call(Shaper *shaper, size_t index, const RowOrigin *origin) {
     const RowCall *call = &shaper->job->row_calls.items[index];
     Evaluator *evaluator = &shaper->evaluator;
     Value value = expr_evaluate(call->argument, &evaluator->scope);
+    if (call->kind != ROW_CALL_PREVIOUS && value_is_null(value))
+        report_null_term(call->argument, &evaluator->scope, true);
     if (call->kind != ROW_CALL_PREVIOUS)
         value = as_number(value, call->argument, &evaluator->scope);
     if (call->kind != ROW_CALL_TOTAL)

@@ -33,15 +33,19 @@ END
     gives 0 '{"at":"2024-07-01T00:00:00Z"}'
 }
 
-@test "a date with its year last is ordered by --time-format, and never as text" {
+@test "a date with its year last, or none, is ordered by --time-format, and never as text" {
     local date
-    for date in 02/01/2024 '2/1/2024 10:00' 02.01.2024 02-01-1999; do
+    for date in 02/01/2024 '2/1/2024 10:00' 02.01.2024 02-01-1999 'July 1, 2024' 'Jul  1 12:00:00' 'Mon Jul  1 12:00:00 UTC 2024'; do
         try aggr -o 'max(.)' <<<"\"$date\""
         gives 1 '{"max":null}'
         says 'time\(\.\) reads it, given -t and a --time-format'
     done
     try aggr -o 'max(.)' <<<'"1.2.2024" "02/01/20245" "10/20/3000" "11/11/20"'
     gives 0 '{"max":"11/11/20"}'
+    try aggr -o 'max(.)' <<<'"May 5 sale" "Jul  1 12:00:00 host app: up" "March 12"'
+    gives 0 '{"max":"May 5 sale"}'
+    try aggr -o 'max(.)' <<<'"Mon Jul 01 2024 12:00:00 GMT+0200" "Fri Jul 05 2024"'
+    gives 0 '{"max":"Fri Jul 05 2024"}'
     try aggr -t t --time-format %d/%m/%Y -w 1y --where 't >= "03/12/2023"' -o 'last=max_by(t, time(t))' --map last \
         <<<'{"t":"01/02/2024"} {"t":"02/01/2024"} {"t":"04/11/2023"}'
     gives 0 '{"last":"01/02/2024"}'
@@ -78,7 +82,7 @@ END
 {"ok":true} => ok + 1 => \(ok \? 1 : 0\)
 {"ip":"10","net":"10.0.0.0/8"} => ip in net => is not an IP address
 {"t":20240701} => t >= "2024-07" => t: 20240701 is not a timestamp.*write it as in
-{"t":"02/01/2024"} => t >= "x" => t: "02/01/2024" is a date that may start with its day or its month
+{"t":"02/01/2024"} => t >= "x" => t: "02/01/2024" is a date that aggr cannot read by itself
 {"ip":"localhost"} => ip in "10.0.0.0/8" => is not an IP address
 {"m":[101,114,114]} => contains(m, "err") => from_bytes\(m\)
 {"m":[101,114,114]} => starts_with(m, "e") => from_bytes\(m\)
@@ -180,6 +184,15 @@ END
     try aggr -o 'v=sum(least(a, b)), w=sum(greatest(b * 2, 1)), x=min(greatest(a - b, 1)), y=sum(least(a / 0, 1))' in
     gives 0 '{"v":110,"w":22,"x":1,"y":3}'
     says_nothing
+}
+
+@test "nor does a sum over rows lose one" {
+    lines '{"k":1,"a":5,"b":2}' '{"k":2,"a":3}' '{"k":3}' >in
+    try aggr -g k -o 'a=max(a), b=max(b)' --map 'all=total(a - b)' in
+    gives 1 '{"all":3}'{,,}
+    same "${stderr?}" "aggr: in a row, b: null makes a - b null, so the sum lacks this row; write (b ?? 0) if it counts as 0, or else --having 'b != null'"
+    try aggr -g k -o 'a=max(a), b=max(b)' --map 'all=total(a - (b ?? 0)), only=total(b)' in
+    gives 0 '{"all":6,"only":2}'{,,}
 }
 
 @test "the remedy for a null term is one that works" {

@@ -186,7 +186,7 @@ const char *timestamp_check_format(const char *format) {
     return count_named(format) ? NULL : timestamp_check_pattern(format);
 }
 
-bool timestamp_has_year_last(Text text) {
+static bool has_year_last(Text text) {
     Cursor cursor = cursor_over(text);
     const char *start = cursor.at;
     int part, year;
@@ -199,4 +199,28 @@ bool timestamp_has_year_last(Text text) {
            take_digits(&cursor, fewest, 2, &part) && take_byte(&cursor, separator) &&
            take_digits(&cursor, 4, 4, &year) && year >= 1900 && year < 2100 &&
            (cursor_is_done(&cursor) || strchr(" T,", cursor_peek(&cursor)));
+}
+
+// date = [ WEEKDAY [ "," ] " " ] MONTH " " D [ "," ] " " ( YYYY | H ":" ), and then no lower-case letter
+static bool has_month_name_first(Text text) {
+    enum { LONGEST = 48 };
+    Cursor cursor = cursor_over(text);
+    int number;
+    if (text.size > LONGEST || !memchr(text.data, ' ', text.size))
+        return false;
+    if (take_weekday_name(&cursor, &number))
+        take_byte(&cursor, ','), take_spaces(&cursor);
+    if (!take_month_name(&cursor, &number) || !take_spaces(&cursor) || !take_digits(&cursor, 1, 2, &number))
+        return false;
+    take_byte(&cursor, ',');
+    if (!take_spaces(&cursor) ||
+        !(take_digits(&cursor, 4, 4, &number) || (take_digits(&cursor, 1, 2, &number) && take_byte(&cursor, ':'))))
+        return false;
+    while (!cursor_is_done(&cursor) && (*cursor.at < 'a' || *cursor.at > 'z'))
+        cursor.at++;
+    return cursor_is_done(&cursor);
+}
+
+bool timestamp_needs_format(Text text) {
+    return has_year_last(text) || (has_month_name_first(text) && timestamp_read_spelled(text, &(Instant){0}));
 }

@@ -16,9 +16,9 @@ bool timestamp_starts_with_weekday(Text text);
 // A record's time, from the text of a string or a number. `format` is NULL, or has passed timestamp_check_format.
 const char *timestamp_read(Text text, const char *format, Instant *out);
 
-// Whether the text starts with a date such as 03/04/2024 or 03.04.2024. It takes a --time-format to read one, and as
-// text it is not in the order of time.
-bool timestamp_has_year_last(Text text);
+// Whether the text starts with a date such as 03/04/2024 or 03.04.2024, or is one such as "Jul 1, 2024". It takes a
+// --time-format to read those, and as text they are not in the order of time.
+bool timestamp_needs_format(Text text);
 
 // NULL if `format` will do for --time-format, otherwise a phrase of the same kind.
 const char *timestamp_check_format(const char *format);
