@@ -20,14 +20,14 @@ enum {
     POSITION_BITS = 6,
     MAX_POSITION = 64 - PREFIX_BITS + 1,
     MAX_DIGESTS = 1024,
-    LEAST_WORTH_SETTLING = 32,
+    LEAST_WORTH_COMPACTING = 32,
     FRACTION_BITS = 60,
 };
 
 typedef struct {
     uint8_t *registers;    // NULL while the digests serve
-    LIST(int64_t) digests; // appended to, and settled whenever they have doubled
-    size_t settled;        // so many at the start ascend and differ
+    LIST(int64_t) digests; // appended to, and compacted whenever they have doubled
+    size_t compacted;      // so many at the start ascend and differ
 } HyperLogLog;
 
 static uint32_t digest_of(uint64_t hash) {
@@ -56,14 +56,14 @@ static void switch_to_registers(HyperLogLog *sketch) {
     *sketch = (HyperLogLog){.registers = registers};
 }
 
-static void settle(HyperLogLog *sketch) {
+static void compact(HyperLogLog *sketch) {
     int64_t *digests = sketch->digests.items;
     sort_integers(digests, sketch->digests.count);
     size_t count = 0;
     for (size_t i = 0; i < sketch->digests.count; i++)
         if (count == 0 || digests[i] != digests[count - 1])
             digests[count++] = digests[i];
-    sketch->settled = sketch->digests.count = count;
+    sketch->compacted = sketch->digests.count = count;
     if (count > MAX_DIGESTS)
         switch_to_registers(sketch);
 }
@@ -74,8 +74,8 @@ static void add_digest(HyperLogLog *sketch, uint32_t digest) {
         return;
     }
     LIST_ADD(sketch->digests, digest);
-    if (sketch->digests.count >= GREATER(2 * sketch->settled, LEAST_WORTH_SETTLING))
-        settle(sketch);
+    if (sketch->digests.count >= GREATER(2 * sketch->compacted, LEAST_WORTH_COMPACTING))
+        compact(sketch);
 }
 
 static int64_t add_to_hyperloglog(void *state, const Value *arguments, uint64_t ordinal) {
@@ -111,7 +111,7 @@ static void release_hyperloglog(void *state) {
 static void save_hyperloglog(const void *state, Bytes *out) {
     HyperLogLog copy = {0};
     merge_hyperloglog(&copy, state);
-    settle(&copy);
+    compact(&copy);
     put_unsigned(out, copy.registers != NULL);
     if (copy.registers)
         put_text(out, (Text){(const char *)copy.registers, REGISTERS});
@@ -186,7 +186,7 @@ static Coefficient estimate(const uint8_t *registers) {
 
 Value finish_approx_count_distinct(void *state, Finishing *finishing) {
     HyperLogLog *sketch = state;
-    settle(sketch);
+    compact(sketch);
     Coefficient count = sketch->registers ? estimate(sketch->registers) : (Coefficient)sketch->digests.count;
     return value_of_decimal(decimal_from(count, 0), finishing->arena);
 }

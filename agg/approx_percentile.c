@@ -13,7 +13,7 @@
 // A bucket's key orders as its value does: the sign, times (leading exponent + EXPONENT_BIAS) * 1000 + three digits.
 enum { EXPONENT_BIAS = 4 * DECIMAL_MAX_EXPONENT, MAX_KEY = 2 * EXPONENT_BIAS * 1000 };
 
-enum { LEAST_WORTH_SETTLING = 64 };
+enum { LEAST_WORTH_COMPACTING = 64 };
 
 typedef struct {
     int64_t key;
@@ -75,7 +75,7 @@ static void merge_buckets(Buckets *buckets, const Buckets *others) {
     *buckets = (Buckets){reallocate(merged.items, merged.count, sizeof(Bucket)), merged.count, merged.count};
 }
 
-static void settle(Histogram *histogram) {
+static void compact(Histogram *histogram) {
     sort_integers(histogram->waiting.items, histogram->waiting.count);
     Buckets fresh = {0};
     for (size_t i = 0; i < histogram->waiting.count; i++)
@@ -87,8 +87,8 @@ static void settle(Histogram *histogram) {
 
 static void add_key(Histogram *histogram, int64_t key) {
     LIST_ADD(histogram->waiting, key);
-    if (histogram->waiting.count >= GREATER(2 * histogram->buckets.count, LEAST_WORTH_SETTLING))
-        settle(histogram);
+    if (histogram->waiting.count >= GREATER(2 * histogram->buckets.count, LEAST_WORTH_COMPACTING))
+        compact(histogram);
 }
 
 static inline void widen(Histogram *histogram, Decimal least, Decimal greatest) {
@@ -128,7 +128,7 @@ static void release_histogram(void *state) {
 static void save_histogram(const void *state, Bytes *out) {
     Histogram copy = {0};
     merge_histogram(&copy, state);
-    settle(&copy);
+    compact(&copy);
     put_unsigned(out, copy.buckets.count);
     if (!is_empty(&copy)) {
         decimal_save(out, copy.least);
@@ -185,7 +185,7 @@ Value finish_approx_percentile(void *state, Finishing *finishing) {
     Histogram *histogram = state;
     if (is_empty(histogram))
         return NULL_VALUE;
-    settle(histogram);
+    compact(histogram);
     uint64_t total = 0;
     for (size_t i = 0; i < histogram->buckets.count; i++)
         total = add_tallies(total, histogram->buckets.items[i].count);
