@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "cli/job_keys.h"
 #include "input/diagnosis.h"
+#include "input/magic.h"
 #include "json/plain.h"
 #include "json/scan.h"
 
@@ -50,8 +51,11 @@ static void refuse_json(Text text, const char *name, const json_error_t *error) 
     bool is_broken =
         start < text.size && syntax_check(&syntax, (Text){text.data + start, text.size - start}, true) == SYNTAX_BROKEN;
     const char *near = strstr(error->text, " near '");
+    Foreign foreign = foreign_identify(text);
     if (start == text.size)
         report("%s: the job file is empty", name);
+    else if (foreign.format)
+        report("%s: this is %s; convert it with `%s`", name, foreign.format, foreign.converter);
     else if (json_error_code(error) == json_error_duplicate_key)
         report("%s:%d: %s; keep one", name, error->line, error->text);
     else if (is_broken)
@@ -144,6 +148,14 @@ static const char *name_in_messages(const char *path) {
     return is_standard_input(path) ? "stdin" : path;
 }
 
+// Text that was pasted from a web page may have them in place of spaces, where nobody can see the difference.
+static void point_out_no_break_space(Text text, const char *name) {
+    const char *space = memmem(text.data, text.size, "\xC2\xA0", 2);
+    if (space)
+        report("%s:%zu: this line has a no-break space, which may be the cause; type a plain one", name,
+               1 + text_count((Text){text.data, (size_t)(space - text.data)}, '\n'));
+}
+
 bool read_job_text(Settings *settings, Text text, const char *path, Arena *arena) {
     const char *name = name_in_messages(path);
     Document document = parse(text, name);
@@ -160,6 +172,8 @@ bool read_job_text(Settings *settings, Text text, const char *path, Arena *arena
         report("%s: a job file must be one JSON object, such as {\"window\": \"5m\"}, or YAML, such as window: 5m",
                name);
     }
+    if (!is_object || settings->has_mistakes)
+        point_out_no_break_space(text, name);
     document_free(&document);
     return is_object;
 }

@@ -42,19 +42,6 @@ static yaml_mark_t mark_at(Text text, size_t offset) {
     return mark;
 }
 
-// Text that was pasted from a web page or a chat brings marks that YAML fails on, at times only in the next line.
-static void advise(Text text, yaml_mark_t problem, Bytes *out) {
-    const char *space = memmem(text.data, text.size, "\xC2\xA0", 2);
-    size_t space_line = space ? mark_at(text, (size_t)(space - text.data)).line : 0;
-    if (text_starts_with(text, text_of("```")))
-        bytes_append_string(out, "; remove the Markdown code fence around the job");
-    else if (space && space_line <= problem.line && problem.line <= space_line + 1)
-        bytes_format(out, "; line %zu has a no-break space, where YAML needs a plain one", space_line + 1);
-    else
-        bytes_append_string(out, "; indent with spaces, and put quotes around a value that has \": \" in it or "
-                                 "starts with punctuation");
-}
-
 static void report_syntax(YamlReader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
@@ -63,7 +50,10 @@ static void report_syntax(YamlReader *reader) {
     if (parser->context)
         bytes_format(&more, " %s from line %zu", parser->context, parser->context_mark.line + 1);
     if (parser->error != YAML_READER_ERROR)
-        advise(reader->text, parser->problem_mark, &more);
+        bytes_append_string(&more, text_starts_with(reader->text, text_of("```"))
+                                       ? "; remove the Markdown code fence around the job"
+                                       : "; indent with spaces, and put quotes around a value that has \": \" in it or "
+                                         "starts with punctuation");
     complain(reader,
              parser->error == YAML_READER_ERROR ? mark_at(reader->text, parser->problem_offset) : parser->problem_mark,
              parser->problem, bytes_text(&more).data);

@@ -67,7 +67,8 @@ static bool add_header_file(const Setting *setting, Job *job) {
     if (error)
         return refuse(setting, "%s: cannot read it: %s", path, strerror(error));
     if (size > LARGEST_HEADER_FILE || strlen(text) != size)
-        return refuse(setting, "%s: a file of headers is text of at most 64 KiB, with one on each line", path);
+        return refuse(
+            setting, "%s: a file of headers is UTF-8 text, not UTF-16, of at most 64 KiB, with one on each line", path);
     return add_header_lines(setting, text + utf8_byte_order_mark_size(text), job);
 }
 

@@ -164,6 +164,7 @@ static const char *advice_for(Token token) {
         {"as", "to name a field, write NAME=EXPR"},
         {"“", "strings take straight quotes, \" or '"},
         {"‘", "strings take straight quotes, \" or '"},
+        {"\xC2\xA0", "that is a no-break space; type a plain one"},
         {"`", "strings take \" or ', and an odd field name is written .\"like this\""},
     };
     for (size_t i = 0; i < COUNT_OF(habits); i++) {

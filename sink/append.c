@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/message.h"
+#include "base/utf8.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -54,16 +55,23 @@ static void open_by_name(Append *append) {
 
 // How much of the header the file has: all of it, none if the file is empty, or a part after a crash.
 static size_t find_header(Append *append, Text header) {
-    Bytes start = {0};
-    ssize_t size = read_at(append->fd, bytes_reserve(&start, header.size), header.size, 0);
+    Bytes buffer = {0};
+    size_t most = header.size + strlen("\xEF\xBB\xBF\r");
+    ssize_t size = read_at(append->fd, bytes_reserve(&buffer, most), most, 0);
     if (size < 0)
         fail(append);
-    if (memcmp(start.data, header.data, (size_t)size) != 0)
+    buffer.size = (size_t)size;
+    // A spreadsheet that has saved the file leaves a byte order mark, and CRLF.
+    size_t mark = utf8_byte_order_mark_size(bytes_text(&buffer).data);
+    Text start = {buffer.data + mark, LESSER(buffer.size - mark, header.size)};
+    if (start.size == header.size && start.data[start.size - 1] == '\r')
+        buffer.data[mark + start.size - 1] = '\n';
+    if (!text_starts_with(header, start))
         fatal("%s: it does not start with this job's header, so the rows would land under other columns; move it away, "
               "or append to another file. The header is: %s",
               append->path, excerpt((Text){header.data, header.size - 1}).text);
-    bytes_free(&start);
-    return (size_t)size;
+    bytes_free(&buffer);
+    return start.size;
 }
 
 // Runs of aggr that share the file take turns, so that only one writes its header. Where the file system has no locks,

@@ -129,6 +129,9 @@ rows() {
         same "$(<out)" n 3
         refuses "does not start with this job's header" "${job[@]}" --map m=n
         same "$(<out)" n 3
+        printf '\xef\xbb\xbfn\r\n3\r\n' >out # as a spreadsheet saves it
+        aggr "${job[@]}" <<<4
+        same "$(tail -n +2 out)" $'3\r' 4
     done
 }
 

@@ -171,7 +171,9 @@ END
     refuses_yaml 'name: &a [*a]' ':1:11: this alias has no complete anchor'
     refuses_yaml $'count: 1\n---\ncount: 2' ':3:1: this is a second document'
     refuses_yaml 'fill: on' ':1:1: fill: must be true or false'
-    refuses_yaml $'flow:\xc2\xa0a\ncount: 1' ':2:.*line 1 has a no-break space'
+    refuses_yaml $'flow:\xc2\xa0a\ncount: 1' ':1: this line has a no-break space'
+    refuses_yaml $'output:\n\xc2\xa0n: count()' ':2: this line has a no-break space'
+    refuses_yaml $'where: a ==\xc2\xa01' ':1:1: where: .*that is a no-break space'
     refuses_yaml $'```yaml\ncount: 1\n```' ':1:1: .*Markdown code fence'
     refuses_yaml $'language: groovy\ngroup_by: k="${a}-x"' ':2:1: group_by: .*write \{\{x\}\}'
     refuses_yaml '' ': a job file must be'
@@ -276,6 +278,8 @@ END
     refuses_job '' 'job.json: the job file is empty'
     refuses_job 'window: 5m' 'job.json:1: .*yaml'
     refuses_job '[]' 'must be one JSON object'
+    iconv -f UTF-8 -t UTF-16 <<<'{"count": 1}' >job.json
+    refuses 'job.json: this is UTF-16 text' -f job.json
     seq 200000 >large
     refuses 'large: .*at most 1 MiB' -f large
 }
