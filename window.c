@@ -157,6 +157,10 @@ void windows_keep_to_budget(Windows *windows) {
     spill_if_short(windows->schedule);
 }
 
+void windows_catch_up(Windows *windows) {
+    spill_catch_up(windows->schedule);
+}
+
 const Table *windows_large_table(const Windows *windows) {
     const Table *busy = windows->schedule->busy;
     return busy && table_is_large(busy) ? busy : NULL;
@@ -289,6 +293,7 @@ void windows_finish(Windows *windows, Reason reason) {
         // No record can follow, so only timelines still need the shelf, and only for their last readings.
         schedule->keeps &= schedule->job->timelines.count > 0;
         schedule->clock.judging = JUDGE_AT_END;
+        schedule->buffers.is_ending = true;
     } else if (windows->by_event_time) {
         // The run after a --drain must know which windows were closed, to tell late records.
         event_clock_pause(&schedule->clock);
@@ -316,6 +321,7 @@ void windows_pause(Windows *windows, Reason reason) {
     if (windows->by_event_time && !files_are_cut)
         event_clock_pause(&schedule->clock);
     close_due(schedule, was_closed);
+    spill_catch_up(schedule);
     close_late(schedule);
 }
 

@@ -72,8 +72,7 @@ typedef enum {
 
 // What a store had against a record that was added only later, since its buffer was on disk.
 typedef struct {
-    Text origin;         // as `save_origin` wrote it
-    bool is_same_record; // as in the complaint before
+    Text origin; // as `save_origin` wrote it
     const Store *store;
     const Record *record;
     int64_t verdict;
@@ -91,7 +90,7 @@ typedef struct {
     StoreComplaint *complain;
     void (*flushed_all)(void *context, const FlushList *list); // only with shards
     // These two are only called when memory is short.
-    void (*save_origin)(void *context, Bytes *out);
+    void (*save_origin)(void *context, const Record *record, Bytes *out);
     void (*complain_later)(void *context, Complaint complaint);
 } WindowHooks;
 
@@ -125,6 +124,10 @@ size_t windows_queue(Windows *windows, RecordRun run);
 
 // Moves buffers to disk if memory is short. Call it between records, at least once for each block of input.
 void windows_keep_to_budget(Windows *windows);
+
+// Flushes the buffers on disk whose count, limit or timer has been reached, which is otherwise done only now and then.
+// Call it before a save or a peek, and ahead of whatever makes the sink ready for that.
+void windows_catch_up(Windows *windows);
 
 // A record that is filtered out still tells the time.
 void windows_observe(Windows *windows, Instant time);

@@ -1,12 +1,16 @@
 // Both aggregates are sums over neighbouring readings, so a reading that comes out of order needs its neighbours. They
 // are kept in a log of differences, at a few bytes each, until they are settled: summed up into one stretch.
+// The older part of a long log may be on disk.
 #include "agg/timeline.h"
 
 #include "agg/families.h"
+#include "base/budget.h"
+#include "base/scratch.h"
+#include "base/sorter.h"
 
 #include <stdlib.h>
 
-enum { FEWEST_TO_SETTLE = 4096, ACCURACIES = DECIMAL_APPROXIMATE + 1 };
+enum { FEWEST_TO_SETTLE = 4096, ACCURACIES = DECIMAL_APPROXIMATE + 1, NUMBERS_IN_A_READING = 3 };
 
 // Consecutive readings, summed up. It is empty when zeroed.
 typedef struct {
@@ -22,6 +26,7 @@ typedef struct {
 } LogPosition;
 
 typedef struct {
+    Pile on_disk;
     Bytes bytes;
     LogPosition end;
     uint64_t count;
@@ -31,6 +36,8 @@ typedef struct {
 
 typedef struct {
     Decoder in;
+    PileReader on_disk;
+    const Bytes *in_memory; // NULL once it has come to those
     LogPosition position;
 } LogReader;
 
@@ -62,7 +69,27 @@ static void append_reading(Stretch *stretch, Reading reading) {
     append_stretch(stretch, &(Stretch){.first = reading, .last = reading});
 }
 
+static void log_free(Log *log) {
+    pile_free(&log->on_disk);
+    bytes_free(&log->bytes);
+    *log = (Log){0};
+}
+
+// A piece holds whole readings. The last byte of a number is the one without its high bit.
+static void log_evict(Log *log) {
+    size_t start = 0, numbers = 0;
+    for (size_t end = 1; end <= log->bytes.size; end++) {
+        bool ends_reading = (uint8_t)log->bytes.data[end - 1] < 0x80 && ++numbers % NUMBERS_IN_A_READING == 0;
+        if (ends_reading && (end - start >= PIECE_SIZE || end == log->bytes.size)) {
+            pile_add(&log->on_disk, (Text){log->bytes.data + start, end - start});
+            start = end;
+        }
+    }
+    bytes_free(&log->bytes);
+}
+
 static void log_add(Log *log, Reading reading) {
+    size_t capacity = log->bytes.capacity;
     const Reading *previous = &log->end.reading;
     Instant interval = reading.time - previous->time;
     put_signed(&log->bytes, interval - log->end.interval);
@@ -73,15 +100,30 @@ static void log_add(Log *log, Reading reading) {
     log->unsorted |= log->count > 0 && interval < 0;
     log->newest = log->count++ > 0 ? GREATER(log->newest, reading.time) : reading.time;
     log->end = (LogPosition){reading, interval};
+    if (UNLIKELY(log->bytes.capacity > capacity) && budget_is_outgrown(log->bytes.capacity, 0))
+        log_evict(log);
 }
 
+// It must be read to the end.
 static LogReader log_reader(const Log *log) {
-    return (LogReader){.in = {.next = log->bytes.data, .end = log->count ? log->bytes.data + log->bytes.size : NULL}};
+    return (LogReader){.on_disk = pile_reader(&log->on_disk), .in_memory = &log->bytes};
+}
+
+// Moves on to the next piece. False if there is none.
+static bool read_on(LogReader *reader) {
+    Text piece = pile_next(&reader->on_disk);
+    if (piece.size == 0 && reader->in_memory) {
+        piece = (Text){reader->in_memory->data, reader->in_memory->size};
+        reader->in_memory = NULL;
+    }
+    if (piece.size > 0)
+        reader->in = (Decoder){.next = piece.data, .end = piece.data + piece.size};
+    return piece.size > 0;
 }
 
 // After the last reading it gives one that does not exist.
 static Reading log_next(LogReader *reader) {
-    if (reader->in.next == reader->in.end)
+    if (UNLIKELY(reader->in.next == reader->in.end) && !read_on(reader))
         return (Reading){0};
     Reading *reading = &reader->position.reading;
     reading->exists = true;
@@ -105,10 +147,34 @@ static int compare_readings(const void *left, const void *right) {
     return a->time != b->time ? ORDER_OF(a->time, b->time) : ORDER_OF(a->position, b->position);
 }
 
+static void log_sort_on_disk(Log *log) {
+    Sorter *sorter = sorter_new();
+    LogReader reader = log_reader(log);
+    for (Reading reading; (reading = log_next(&reader)).exists; sorter_end(sorter)) {
+        char key[INSTANT_KEY_SIZE + TEXT_PADDING];
+        key_put_instant(key, reading.time);
+        bytes_append(sorter_begin(sorter, (Text){key, INSTANT_KEY_SIZE}), &reading.value, sizeof reading.value);
+    }
+    log_free(log);
+    sorter_read_ahead(sorter);
+    while (sorter_size(sorter) > 0) {
+        Sorted sorted = sorter_take(sorter);
+        Reading reading = {.time = key_instant(sorted.key.data), .exists = true};
+        memcpy(&reading.value, sorted.body.data, sizeof reading.value);
+        log_add(log, reading);
+    }
+    sorter_free(sorter);
+}
+
 static void log_sort(Log *log) {
     if (!log->unsorted)
         return;
     size_t count = log->count;
+    // qsort takes as much again.
+    if (budget_is_outgrown(0, 2 * count * sizeof(NumberedReading))) {
+        log_sort_on_disk(log);
+        return;
+    }
     NumberedReading *all = reallocate(NULL, count, sizeof *all);
     LogReader reader = log_reader(log);
     for (size_t i = 0; i < count; i++) {
@@ -116,8 +182,7 @@ static void log_sort(Log *log) {
         all[i] = (NumberedReading){reading.time, reading.value, i};
     }
     qsort(all, count, sizeof *all, compare_readings);
-    bytes_free(&log->bytes);
-    *log = (Log){0};
+    log_free(log);
     for (size_t i = 0; i < count; i++)
         log_add(log, (Reading){all[i].time, all[i].value, true});
     free(all);
@@ -133,7 +198,7 @@ static void settle_before(Timeline *timeline, Instant end) {
         else
             log_add(&rest, reading);
     }
-    bytes_free(&timeline->log.bytes);
+    log_free(&timeline->log);
     timeline->log = rest;
 }
 
@@ -261,7 +326,14 @@ static void load_timeline(void *state, Decoder *in) {
 }
 
 static void release_timeline(void *state) {
-    bytes_free(&((Timeline *)state)->log.bytes);
+    log_free(&((Timeline *)state)->log);
+}
+
+static bool evict_timeline(void *state, size_t least) {
+    Log *log = &((Timeline *)state)->log;
+    if (log->bytes.capacity >= least)
+        log_evict(log);
+    return !pile_is_empty(&log->on_disk);
 }
 
 const Accumulator timeline_accumulator = {
@@ -273,6 +345,7 @@ const Accumulator timeline_accumulator = {
     .save = save_timeline,
     .load = load_timeline,
     .release = release_timeline,
+    .evict = evict_timeline,
 };
 
 // All the readings, after the one from before the window, which is moved up to the window's start.

@@ -96,19 +96,30 @@ static Extent pop_piece(Pile *pile) {
     return (Extent){offset, sizeof link + link.size};
 }
 
-void pile_read(const Pile *pile, PieceTaker *take, void *context) {
-    LIST(Extent) pieces = {0};
+PileReader pile_reader(const Pile *pile) {
+    PileReader reader = {0};
     for (Pile rest = *pile; !pile_is_empty(&rest);)
-        LIST_ADD(pieces, pop_piece(&rest));
-    Bytes data = {0};
-    while (pieces.count > 0) {
-        Extent piece = pieces.items[--pieces.count];
-        size_t size = piece.size - sizeof(Link);
-        scratch_read(piece.offset + sizeof(Link), bytes_reserve(&data, size), size);
-        take(context, (Text){data.data, size});
+        LIST_ADD(reader.pieces, pop_piece(&rest));
+    return reader;
+}
+
+Text pile_next(PileReader *reader) {
+    if (reader->pieces.count == 0) {
+        bytes_free(&reader->data);
+        free(reader->pieces.items);
+        *reader = (PileReader){0};
+        return (Text){0};
     }
-    bytes_free(&data);
-    free(pieces.items);
+    Extent piece = reader->pieces.items[--reader->pieces.count];
+    size_t size = piece.size - sizeof(Link);
+    scratch_read(piece.offset + sizeof(Link), bytes_reserve(&reader->data, size), size);
+    return (Text){reader->data.data, size};
+}
+
+void pile_read(const Pile *pile, PieceTaker *take, void *context) {
+    PileReader reader = pile_reader(pile);
+    for (Text piece; (piece = pile_next(&reader)).size > 0;)
+        take(context, piece);
 }
 
 void pile_free(Pile *pile) {

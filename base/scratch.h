@@ -42,4 +42,13 @@ void pile_add(Pile *pile, Text piece);
 typedef void PieceTaker(void *context, Text piece);
 void pile_read(const Pile *pile, PieceTaker *take, void *context);
 
+// The same one at a time. The piece after the last is empty, and taking it frees the reader.
+typedef struct {
+    LIST(Extent) pieces;
+    Bytes data;
+} PileReader;
+
+PileReader pile_reader(const Pile *pile);
+Text pile_next(PileReader *reader);
+
 void pile_free(Pile *pile);

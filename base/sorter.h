@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/instant.h"
 
 #include <stdint.h>
 
@@ -32,3 +33,25 @@ Sorted sorter_take(Sorter *sorter);
 
 // Promises that nothing is added before all has been taken, so that another thread can prepare the next items.
 void sorter_read_ahead(Sorter *sorter);
+
+// Parts of keys, which sort as the numbers do. Each put returns the end of what it wrote.
+
+enum { INSTANT_KEY_SIZE = 9 }; // which holds any time on the calendar
+#define INSTANT_KEY_BIAS ((Instant)1 << (8 * INSTANT_KEY_SIZE - 1))
+
+static inline char *key_put_word(char *key, uint64_t word) {
+    word = __builtin_bswap64(word);
+    return (char *)memcpy(key, &word, sizeof word) + sizeof word;
+}
+
+static inline char *key_put_instant(char *key, Instant instant) {
+    key = key_put_word(key, (uint64_t)((instant + INSTANT_KEY_BIAS) >> 8));
+    *key = (char)instant;
+    return key + 1;
+}
+
+static inline Instant key_instant(const char *key) {
+    uint64_t word;
+    memcpy(&word, key, sizeof word);
+    return ((Instant)__builtin_bswap64(word) << 8 | (uint8_t)key[sizeof word]) - INSTANT_KEY_BIAS;
+}

@@ -1,4 +1,7 @@
-# The row for jobs that hold about ten times what --memory allows, beside DuckDB under the same memory_limit.
+# The row for jobs that hold about ten times what --memory allows, and for DuckDB under a memory_limit.
+#
+# DuckDB spills too, but needs some memory to work in: 32 MiB for each thread that reads JSON, to begin with. So it is
+# tried under the same bound, and then under twice as much until it finishes. There it races aggr.
 
 SLIM=10000000
 SLIM_COLUMNS="t: 'BIGINT', id: 'VARCHAR', k: 'INTEGER', x: 'DECIMAL(18,2)'"
@@ -12,49 +15,77 @@ make_slim() {
     }' >made
 }
 
-# bounded WORKLOAD QUERY ARGUMENT...: the bound is a tenth of what aggr takes without one.
+# bounded WORKLOAD QUERY ARGUMENT...: the bound is a tenth of what aggr takes without one. The query may be empty.
 bounded() {
-    local bound limited duckdb_seconds=- duckdb_megabytes=- status=0 patience
-    patience=$(scaled 60)
+    local bound
     new_race
     enter 'aggr' aggr "${@:3}" slim.ndjson
     run_entrant 0
     bound=$((${peak[0]?} / 10000000 + 1))
     enter 'aggr with a bound' aggr --memory "${bound}000000" "${@:3}" slim.ndjson
-    limited=(duckdb -c "SET memory_limit = '${bound}MB'; SET preserve_insertion_order = false; $(as_json "$2")")
-    if have duckdb; then
-        # Under a tight limit DuckDB may give up, or run on for many minutes.
-        timeout -s KILL "$patience" "${limited[@]}" </dev/null >/dev/null 2>refusal || status=$?
-        case $status in
-        0) enter duckdb "${limited[@]}" ;;
-        137) duckdb_seconds="over $patience" ;;
-        *)
-            grep -qi 'out of memory' refusal || fail "DuckDB failed: $(<refusal)"
-            duckdb_seconds='out of memory'
-            ;;
-        esac
-    fi
     race
     cmp out.0 out.1 || fail "$1: the bound has changed the rows"
-    if [[ -n ${best[2]-} ]]; then
-        (($(count_lines out.0) == $(count_lines out.2))) || fail "$1: DuckDB has another number of rows"
-        duckdb_seconds=$(seconds "${best[2]}")
-        duckdb_megabytes=$(megabytes "${peak[2]}")
+    ((peak[1] <= (bound + 32) * 1000000)) || fail "$1: a peak of $(megabytes "${peak[1]}") MB under a bound of $bound"
+    table_row "$1" "$(seconds "${best[0]?}")" "$(megabytes "${peak[0]}")" "$bound" "$(seconds "${best[1]}")" \
+        "$(megabytes "${peak[1]}")" "$(ratio "${best[1]}" "${best[0]}")"
+    if [[ -n $2 ]] && have duckdb; then
+        against_duckdb "$bound" "$@" >>least-limits
     fi
-    table_row "$1" "$(seconds "${best[0]}")" "$(megabytes "${peak[0]}")" "$bound" "$(seconds "${best[1]}")" \
-        "$(megabytes "${peak[1]}")" "$duckdb_seconds" "$duckdb_megabytes"
+}
+
+# limited_duckdb MEGABYTES THREADS QUERY: the statements. It need not keep the order of rows, though aggr does.
+limited_duckdb() {
+    echo "SET memory_limit = '$1MB'; SET threads = $2; SET temp_directory = '${TMPDIR:-/tmp}/duckdb-$$';" \
+        "SET preserve_insertion_order = false; $(as_json "$3")"
+}
+
+# duckdb_finishes STATEMENTS: under a tight limit it may give up, or run on for many minutes.
+duckdb_finishes() {
+    local status=0
+    timeout -s KILL "$(scaled 120)" duckdb -c "$1" </dev/null >/dev/null 2>refusal || status=$?
+    rm -rf "${TMPDIR:-/tmp}/duckdb-$$"
+    ((status == 0 || status == 137)) || grep -qi 'out of memory' refusal || fail "DuckDB failed: $(<refusal)"
+    ((status == 0))
+}
+
+# against_duckdb BOUND WORKLOAD QUERY ARGUMENT...: one thread needs less memory than all, so both are tried.
+against_duckdb() {
+    local limit threads
+    for ((limit = $1; limit < 16000; limit *= 2)); do
+        for threads in "$(getconf _NPROCESSORS_ONLN)" 1; do
+            duckdb_finishes "$(limited_duckdb "$limit" "$threads" "$3")" || continue
+            new_race
+            enter aggr aggr --memory "${limit}000000" "${@:4}" slim.ndjson
+            enter duckdb duckdb -c "$(limited_duckdb "$limit" "$threads" "$3")"
+            race
+            (($(count_lines out.0) == $(count_lines out.1))) || fail "$2: DuckDB has another number of rows"
+            table_row "$2" "$limit" "$threads" "$(seconds "${best[0]}")" "$(seconds "${best[1]}")" \
+                "$(megabytes "${peak[0]}")" "$(megabytes "${peak[1]}")"
+            return
+        done
+    done
+    fail "$2: DuckDB does not finish under any limit"
 }
 
 row_spill() {
     local slim
     provide slim.ndjson "slim-$(scaled $SLIM).ndjson" make_slim
     slim=$(read_json slim.ndjson "$SLIM_COLUMNS")
-    table 'Ten times more than fits' Workload 'Unbounded, s' 'Unbounded, peak MB' 'Bound, MB' 'aggr, s' 'aggr, peak MB' \
-        'DuckDB, s' 'DuckDB, peak MB'
+    table 'Ten times more than fits' Workload 'Unbounded, s' 'Unbounded, peak MB' 'Bound, MB' 'Bounded, s' \
+        'Bounded, peak MB' 'Times as long'
     bounded 'a group for each id' "SELECT id, sum(x) FROM $slim GROUP BY 1" -g id -o 'sum(x)'
     bounded 'those groups, sorted' "SELECT id, sum(x) FROM $slim GROUP BY 1 ORDER BY 2, 1" -g id -o 'x=sum(x)' --sort x,id
     bounded 'windows of a second by 97 keys' "SELECT t, k, count(*) FROM $slim GROUP BY 1, 2" -t t -w 1s -g k
     bounded 'distinct ids' "SELECT count(DISTINCT id) FROM $slim" -o 'count_distinct(id)'
     bounded 'an exact median' "SELECT median(x) FROM $slim" -o 'median(x)'
     bounded 'the first record of each id' "SELECT sum(x) FROM (SELECT DISTINCT ON (id) x FROM $slim)" --dedupe id -o 'sum(x)'
+    bounded 'the same, with the input replayed' '' --dedupe id -o 'sum(x)' slim.ndjson
+    bounded 'a timer for each id' '' -g id -w 1h -o 'sum(x)'
+    bounded 'pairs of each id' '' -g id -c 2 -o 'sum(x)'
+    bounded 'the increase of each id' '' -t t -g id -o 'increase(x)'
+    bounded 'the best id for each sum' '' -g id -o 'x=sum(x)' --sort -id --per x --limit 1
+    [[ -e least-limits ]] || return 0
+    table 'Under the least limit that DuckDB finishes in' Workload 'Limit, MB' 'DuckDB, threads' 'aggr, s' 'DuckDB, s' \
+        'aggr, peak MB' 'DuckDB, peak MB'
+    cat least-limits
 }

@@ -6,12 +6,13 @@
 #include "report/notices.h"
 #include "run/dedupe.h"
 #include "run/refresh.h"
+#include "run/reported.h"
 #include "store/partial.h"
 
 #include <stdlib.h>
 
 // How many items ahead the two misses of a look-up in a large table are prefetched.
-enum { SLOT_LEAD = 16, ENTRY_LEAD = 8, ORIGINS_REMEMBERED = 16 };
+enum { SLOT_LEAD = 16, ENTRY_LEAD = 8 };
 
 struct Fold {
     const Job *job;
@@ -31,10 +32,8 @@ struct Fold {
     // The item in hand, or NULL
     const Item *item;
     Location location;
-    // The unusable values that have been reported for one record, by address, so that none is reported twice
-    const char *record_reported;
-    const void *origins[ORIGINS_REMEMBERED];
-    size_t origin_count;
+    Reported reported;
+    bool owes_rows; // from before the fault that has halted the job
 };
 
 // A step script answers late. Its failures must come first, or the order of messages would depend on timing.
@@ -58,21 +57,8 @@ static BadText item_text(Fold *fold, const char *why) {
     return (BadText){.line = current_line(fold), .why = why, .text = {fold->item->text, fold->item->text_size}};
 }
 
-// The latest comes first, so that a parent's value, met with each element of an --each, is never crowded out.
 static bool is_news(Fold *fold, const void *origin) {
-    if (!origin)
-        return true;
-    if (fold->record_reported != fold->item->text)
-        fold->origin_count = 0;
-    fold->record_reported = fold->item->text;
-    size_t place = 0;
-    while (place < fold->origin_count && fold->origins[place] != origin)
-        place++;
-    bool news = place == fold->origin_count;
-    fold->origin_count = LESSER(fold->origin_count + news, ORIGINS_REMEMBERED);
-    memmove(fold->origins + 1, fold->origins, LESSER(place, ORIGINS_REMEMBERED - 1) * sizeof *fold->origins);
-    fold->origins[0] = origin;
-    return news;
+    return reported_is_news(&fold->reported, fold->item->text, origin);
 }
 
 static void report_unusable(Fold *fold, const char *why, uint64_t values) {
@@ -98,13 +84,14 @@ static void on_admitted(void *context) {
             report_unusable(fold, fault->message, 1);
 }
 
-static void on_complaint(void *context, const Store *store, const Record *record, int64_t verdict) {
-    Fold *fold = context;
-    size_t last = store->argument + (store->accumulator->arguments[1] != ARGUMENT_NONE);
-    const Expr *expr = fold->job->arguments.items[last].expr;
-    Value value = record->arguments[last];
-    if (!is_news(fold, verdict == AGG_UNUSABLE ? (const void *)value.text : expr))
-        return;
+// The argument of a store that it can refuse.
+static size_t ordered_argument(const Store *store) {
+    return store->argument + (store->accumulator->arguments[1] != ARGUMENT_NONE);
+}
+
+static void report_complaint(Fold *fold, size_t argument, const Record *record, int64_t verdict) {
+    const Expr *expr = fold->job->arguments.items[argument].expr;
+    Value value = record->arguments[argument];
     Arena arena = {0};
     char *why = why_incomparable(expr, value, verdict == AGG_UNUSABLE ? 0 : (uint64_t)verdict);
     report_unusable(fold, describe_unusable(&arena, expr, value, why), verdict == AGG_UNUSABLE ? 1 : (uint64_t)verdict);
@@ -112,12 +99,24 @@ static void on_complaint(void *context, const Store *store, const Record *record
     arena_free(&arena);
 }
 
+static void on_complaint(void *context, const Store *store, const Record *record, int64_t verdict) {
+    Fold *fold = context;
+    size_t argument = ordered_argument(store);
+    const void *expr = fold->job->arguments.items[argument].expr;
+    if (is_news(fold, verdict == AGG_UNUSABLE ? record->arguments[argument].text : expr))
+        report_complaint(fold, argument, record, verdict);
+}
+
 // Only a dead letter shows the record's text.
-static void save_origin(void *context, Bytes *out) {
+static void save_origin(void *context, const Record *record, Bytes *out) {
     Fold *fold = context;
     put_unsigned(out, current_line(fold));
     put_text(out, (Text){fold->location.file, strlen(fold->location.file) + 1});
     put_text(out, (Text){fold->item->text, fold->job->dead_letter ? fold->item->text_size : 0});
+    for (size_t i = 0; i < fold->job->arguments.count; i++) {
+        if (fold->job->arguments.items[i].form == ARGUMENT_ORDERED)
+            mention_save(out, reported_mention(&fold->reported, fold->item->text, record->arguments[i].text));
+    }
 }
 
 static void on_later_complaint(void *context, Complaint complaint) {
@@ -129,16 +128,23 @@ static void on_later_complaint(void *context, Complaint complaint) {
     fold->location.file = take_text(&in).data;
     Text text = take_text(&in);
     fold->item = &(Item){.text = text.data, .text_size = (uint32_t)text.size};
-    if (!complaint.is_same_record)
-        fold_end_record(fold);
-    on_complaint(fold, complaint.store, complaint.record, complaint.verdict);
+    size_t argument = ordered_argument(complaint.store);
+    Mention mention = {0};
+    for (size_t i = 0; i <= argument; i++) {
+        if (fold->job->arguments.items[i].form == ARGUMENT_ORDERED)
+            mention = mention_load(&in);
+    }
+    if (complaint.verdict != AGG_UNUSABLE)
+        mention = (Mention){mention.record, .origin = (uintptr_t)fold->job->arguments.items[argument].expr};
+    if (reported_mention_is_news(&fold->reported, mention))
+        report_complaint(fold, argument, complaint.record, complaint.verdict);
     fold->item = item_in_hand;
     fold->location = location;
 }
 
 static void on_flushed(void *context, const Flush *flush) {
     Fold *fold = context;
-    if (!fold->faults->halted)
+    if (!fold->faults->halted || fold->owes_rows)
         sink_buffer(fold->sink, flush);
 }
 
@@ -176,19 +182,12 @@ static void report_faults(Fold *fold, const Item *item) {
     }
 }
 
-// The next lot of the same record will put other values at the addresses of these.
-static void forget_computed_origins(Fold *fold, const Items *items) {
-    for (size_t i = 0; i < fold->origin_count; i++) {
-        if (arena_holds(&items->arena, fold->origins[i]))
-            fold->origins[i] = NULL;
-    }
-}
-
 static void add_items(Fold *fold, const Items *items, size_t from, size_t to, Location location) {
     size_t stride = items->stride;
     Windows *windows = fold->windows;
     bool prefetching = windows_large_table(windows) != NULL;
     fold->location = location;
+    reported_begin_lot(&fold->reported, &items->arena);
     for (size_t at = from; at < to && !fold->faults->halted; at += stride) {
         const Item *item = fold->item = item_at(items, at);
         const Table *large = prefetching && at + SLOT_LEAD * stride < to ? windows_large_table(windows) : NULL;
@@ -200,7 +199,8 @@ static void add_items(Fold *fold, const Items *items, size_t from, size_t to, Lo
             report_faults(fold, item);
         fold->totals.records += item->kind < ITEM_BAD;
         if (LIKELY(item->kind == ITEM_RECORD)) {
-            windows_add(windows, &item->record);
+            if (LIKELY(!fold->faults->halted))
+                windows_add(windows, &item->record);
         } else if (item->kind < ITEM_BAD) {
             fold->totals.filtered++;
             if (item->kind == ITEM_FILTERED_WITH_TIME)
@@ -211,7 +211,7 @@ static void add_items(Fold *fold, const Items *items, size_t from, size_t to, Lo
         }
     }
     fold->item = NULL;
-    forget_computed_origins(fold, items);
+    reported_end_lot(&fold->reported);
     windows_keep_to_budget(windows);
 }
 
@@ -255,7 +255,7 @@ void fold_release_items(Fold *fold) {
 }
 
 void fold_end_record(Fold *fold) {
-    fold->origin_count = 0;
+    reported_end_record(&fold->reported);
 }
 
 void fold_partial_line(Fold *fold, Text json, Location location) {
@@ -309,6 +309,11 @@ void fold_end_input(Fold *fold) {
         refresher_end(&fold->refresher, fold->windows);
 }
 
+void fold_end_halted(Fold *fold) {
+    fold->owes_rows = true;
+    windows_catch_up(fold->windows);
+}
+
 void fold_advance(Fold *fold, Moment now, Instant silence) {
     fold->now = now;
     fold->silence = silence;
@@ -351,6 +356,7 @@ void fold_free(Fold *fold) {
     windows_free(fold->windows);
     if (fold->shards)
         shards_free(fold->shards);
+    reported_free(&fold->reported);
     notices_free(&fold->notices);
     if (fold->dedupe.seen)
         seen_free(fold->dedupe.seen);

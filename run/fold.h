@@ -55,5 +55,8 @@ void fold_partial_line(Fold *fold, Text json, Location location);
 void fold_flush_on_request(Fold *fold);
 void fold_end_input(Fold *fold);
 
+// In place of that, if a fault has stopped the job. The rows from before it may still be on disk.
+void fold_end_halted(Fold *fold);
+
 // Writes out the rows and dead letters that are held. Call it between blocks.
 void fold_write_out(Fold *fold);

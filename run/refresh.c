@@ -36,6 +36,7 @@ Refresher refresher_new(const Job *job, Sink *sink, Instant now) {
 // Returns how long it took.
 static Instant take_view(Refresher *refresher, Windows *windows) {
     Instant start = clock_monotonic();
+    windows_catch_up(windows);
     sink_begin_view(refresher->sink);
     windows_peek(windows);
     sink_end_view(refresher->sink);

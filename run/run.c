@@ -36,6 +36,8 @@ static void read_input(Run *run) {
     Sweeps *sweeps = job->state || job->follow ? sweeps_new(&run->positions, &run->faults, run->clock) : NULL;
     Reader *reader = reader_new(job, &run->sources, sweeps, run->clock, writes_standard_output(job));
     pipeline_run(job, reader, run->sequencer);
+    if (run->faults.halted)
+        fold_end_halted(run->fold);
     reader_free(reader);
     if (sweeps)
         sweeps_free(sweeps);

@@ -17,6 +17,7 @@ Instant saver_due(const Saver *saver, uint64_t activity) {
 // The state is saved only once all that it counts as written is on the disk.
 void saver_save(Saver *saver, uint64_t activity) {
     Instant began = clock_read(saver->clock).steady;
+    windows_catch_up(saver->windows);
     sink_sync(saver->state->sink);
     faults_flush(saver->faults, true);
     if (!saver->faults->halted && destination_save_need(sink_destination(saver->state->sink)) != SAVE_NOT_YET)

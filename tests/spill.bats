@@ -34,6 +34,48 @@ skip_under_sanitizer() {
     spills -t t --gap 2s -g k -o 'collect_field(x)'
 }
 
+@test "groups that a count, a limit or a timer flushes go to disk" {
+    records 6000 >in
+    spills -g 'n=x % 2500' -c 2 -o 'sum(t), window.reason'
+    spills -g 'n=x % 1500' --max-bytes 150 -o 'collect_field(id), increase(x), window.reason'
+    spills -g 'n=x % 2500' -w 1d -o 'sum(t)'
+}
+
+@test "increase() and time_avg() go to disk, with many groups or with many readings out of order" {
+    records 6000 | sort -t : -k 4 >in
+    spills -t t -o 'increase(x), time_avg(x)'
+    spills -t t -g 'n=x % 2000' -o 'increase(x), time_avg(x)'
+    spills -t t -w 10s -g k -o 'increase(x), time_avg(x)'
+    spills -t t --gap 2s -g k -o 'increase(x), time_avg(x)'
+}
+
+@test "with made-up time, counts and timers flush the same buffers from disk as from memory" {
+    window_spill
+}
+
+@test "on a stream that falls silent, counts and timers flush groups that are on disk" {
+    start_stream -g id -c 2 --memory 4K
+    { records 3000 && lines '{"id":"id-7"}' '{"id":"id-5"}'; } >&"$STREAM_FD"
+    eventually has_lines out 2
+    send '{"id":"id-1"}'
+    eventually has_lines out 3
+    same "$(jq -r .id out | xargs)" 'id-7 id-5 id-1'
+    end_stream
+    start_stream -g id -w 200ms -o 'count(), window.reason' --memory 4K
+    records 3000 >&"$STREAM_FD"
+    eventually has_lines out 3000
+    send '{"id":"id-1"}'
+    eventually has_lines out 3001
+    end_stream
+    { seq -f 'id-%.0f 1 window' 3000 && lines 'id-1 1 window'; } | cmp - <(jq -r 'map(.) | join(" ")' out)
+}
+
+@test "the rows that a count has flushed on disk are written when a fault stops the job" {
+    { records 3000 && records 2 && lines '{"id":"id-3","k":"oops"}' && records 9; } >in
+    try aggr -g id -c 2 -o 'n=sum(k)' --strict --memory 4K in
+    gives 2 '{"id":"id-1","n":2}' '{"id":"id-2","n":4}'
+}
+
 @test "the values of one group go to disk" {
     records 20000 >in
     spills -o 'count_distinct(id)'
@@ -105,6 +147,16 @@ skip_under_sanitizer() {
     try aggr -g id -o 'min(x)' --memory 4K --strict --state s -t t -w 1000d --lateness end < <(sed '$s/}/,"t":1700000001}/' in)
     gives 2
     [[ ! -e s ]]
+}
+
+@test "a value is reported once, though several groups on disk and another aggregate refuse it" {
+    { records 5000 && lines '{"ids":["id-9","id-8","id-7"],"x":"nine"}'; } | sed 's/"id":\("[^"]*"\)/"ids":[\1]/' >in
+    local output_list
+    for output_list in 'min(x)' 'sum(x), min(x)'; do
+        try aggr --each id=ids -g id -o "$output_list" --memory 4K --dead-letter dead in
+        same "$status $(grep -c nine dead)" '1 1'
+        rm dead
+    done
 }
 
 @test "a full TMPDIR is status 2, and leaves the state as it was" {
@@ -188,9 +240,9 @@ open_scratch_files() {
 
 @test "what cannot go to disk stops the job at the bound" {
     skip_under_sanitizer
-    try aggr -g n=. -c 2 --memory 1M < <(seq 1000000000)
+    try aggr -g n=. --batch .  --memory 1M < <(seq 1000000000)
     gives 2
-    says '--memory is too small for buffers that a count.* --max-groups'
+    says '--memory is too small for the groups of --batch'
 }
 
 @test "a table or a history that outgrows the bound stops the job" {

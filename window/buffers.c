@@ -113,6 +113,11 @@ static Flush begin_flush(Buffers *buffers, Place place, Reason reason) {
     };
 }
 
+// Only calendar windows give a group several buffers at once.
+static bool may_have_next_buffer(const Buffers *buffers) {
+    return !buffers->is_ending || buffers->job->windows == WINDOWS_ALIGNED;
+}
+
 void show_buffer(Buffers *buffers, Buffer *buffer, Place place, Reason reason) {
     Flush flush = flush_of(begin_flush(buffers, place, reason), buffer);
     if (buffers->tied && buffer->records)
@@ -120,7 +125,7 @@ void show_buffer(Buffers *buffers, Buffer *buffer, Place place, Reason reason) {
     if (UNLIKELY(buffers->job->timelines.count)) {
         shelf_frame(buffers->shelf, buffer, covered_time(buffers, &flush));
         // Without windows by -t, the buffer that comes before a group's next one is simply the one flushed last.
-        if (!job_follows_event_time(buffers->job) && !buffers->staying_open)
+        if (!job_follows_event_time(buffers->job) && !buffers->staying_open && may_have_next_buffer(buffers))
             shelf_keep_last_readings(buffers->shelf, buffer);
     }
     buffers->hooks.flushed(buffers->hooks.context, &flush);

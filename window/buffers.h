@@ -56,6 +56,7 @@ typedef struct {
     unsigned reasons;  // a bit for each Reason that a buffer was shown for
     bool staying_open; // the buffers that are shown are not flushed
     bool peeking;      // the same, and their rows are not final
+    bool is_ending;    // no record can follow, in this run or another
     bool tied;
     Chain by_age;
     uint64_t tied_count;

@@ -1,58 +1,49 @@
 // Two sorters do the work. The first holds buffers and records by pane and by a few bits of their key's hash, so that
 // they come back in lots small enough to fold in memory. The second puts the folded buffers in the order of their rows.
+// A third does the same for those that a count, limit or timer has flushed on the way.
 #include "window/overflow.h"
 
-#include "base/message.h"
 #include "base/sorter.h"
+#include "window/parcel.h"
 #include "window/schedule.h"
-#include "json/packed_value.h"
 
 #include <stdlib.h>
 
 enum {
-    START_SIZE = 9, // bytes, which hold any time on the calendar
     LOT_BITS = 13,
-    LOT_KEY_SIZE = START_SIZE + 2,
+    KEY_ROOM = INSTANT_KEY_SIZE + sizeof(uint64_t) + TEXT_PADDING,
     // Lots of one pane are folded together until there are this many buffers or items.
     FEWEST_BUFFERS = 64,
     FEWEST_ITEMS = 4096,
-    LARGEST_SAVED_STATE = 2 << 10, // a larger one is evicted, and only its link is copied
 };
 
-// How each item begins. The key follows it, and then a buffer's states or a record's arguments. With sessions, a Span
-// comes before all that.
+// What a flushed buffer has in front of its parcel.
 typedef struct {
-    uint64_t first;   // a record's ordinal
-    uint64_t records; // 0 for a record
-    int64_t opened;
-    uint32_t key_size, hash;
-} Header;
+    int64_t time;
+    int64_t reason;
+} Cause;
 
 struct Overflow {
     Buffers *buffers;
     const Job *job;
+    Packer packer;
     bool has_panes;
+    bool adds_plainly; // there is no limit, timer or timeline
     bool may_complain; // an aggregate may refuse a record, so each must tell where it came from
-    Sorter *waiting, *gathered;
+    Sorter *waiting, *gathered, *flushed;
     GatherOrder order;
     uint64_t gathered_count;
     Table lot;
     Schedule *folder; // takes the place of that table for sessions
     Instant latest_pane;
     size_t pane_count;
-    // The record that is being folded
-    Record *record;
-    Text origin;
-    bool has_complained;
-    Arena arena;
+    Text origin; // of the record that is being folded
 };
 
 static void complain(void *context, const Store *store, const Record *record, int64_t verdict) {
-    Overflow *overflow = context;
+    const Overflow *overflow = context;
     const WindowHooks *hooks = &overflow->buffers->hooks;
-    hooks->complain_later(hooks->context,
-                          (Complaint){overflow->origin, overflow->has_complained, store, record, verdict});
-    overflow->has_complained = true;
+    hooks->complain_later(hooks->context, (Complaint){overflow->origin, store, record, verdict});
 }
 
 Overflow *overflow_new(Buffers *buffers, Schedule *folder) {
@@ -61,13 +52,15 @@ Overflow *overflow_new(Buffers *buffers, Schedule *folder) {
     *overflow = (Overflow){
         .buffers = buffers,
         .job = job,
+        .packer = packer_new(buffers),
         .folder = folder,
         .has_panes = job->windows == WINDOWS_ALIGNED,
+        .adds_plainly = !job_has_limit(job) && job->windows != WINDOWS_TIMER && job->timelines.count == 0,
         .waiting = sorter_new(),
         .gathered = sorter_new(),
+        .flushed = sorter_new(),
         .latest_pane = LONG_AGO,
         .lot.pool = &buffers->pool,
-        .record = allocate_zeroed(1, sizeof(Record) + job->arguments.count * sizeof(Value)),
     };
     for (size_t i = 0; i < job->arguments.count; i++)
         overflow->may_complain |= job->arguments.items[i].form == ARGUMENT_ORDERED;
@@ -79,8 +72,8 @@ Overflow *overflow_new(Buffers *buffers, Schedule *folder) {
 void overflow_free(Overflow *overflow) {
     sorter_free(overflow->waiting);
     sorter_free(overflow->gathered);
-    arena_free(&overflow->arena);
-    free(overflow->record);
+    sorter_free(overflow->flushed);
+    packer_free(&overflow->packer);
     free(overflow);
 }
 
@@ -92,223 +85,139 @@ size_t overflow_count_panes(const Overflow *overflow) {
     return overflow->pane_count;
 }
 
-// Sort keys. Their numbers have the high byte first.
+// Adding
 
-#define START_BIAS ((Instant)1 << (8 * START_SIZE - 1))
-
-static char *put_word(char *key, uint64_t word) {
-    word = __builtin_bswap64(word);
-    return (char *)memcpy(key, &word, sizeof word) + sizeof word;
-}
-
-static char *put_start(char *key, Instant start) {
-    key = put_word(key, (uint64_t)((start + START_BIAS) >> 8));
-    *key = (char)start;
-    return key + 1;
-}
-
-static Instant start_at(const char *key) {
-    uint64_t word;
-    memcpy(&word, key, sizeof word);
-    return ((Instant)__builtin_bswap64(word) << 8 | (uint8_t)key[sizeof word]) - START_BIAS;
-}
-
-static Bytes *begin_item(const Overflow *overflow, Sorter *sorter, Text key, Span span) {
-    Bytes *out = sorter_begin(sorter, key);
-    if (overflow->folder)
-        bytes_append(out, &span, sizeof span);
-    return out;
-}
-
-static Text open_item(const Overflow *overflow, Text item, Span *span) {
-    if (!overflow->folder)
-        return item;
-    memcpy(span, item.data, sizeof *span);
-    return (Text){item.data + sizeof *span, item.size - sizeof *span};
+static Text text_between(const char *start, const char *end) {
+    return (Text){start, (size_t)(end - start)};
 }
 
 // A table uses the low bits of the hash, and this the high ones.
-static Bytes *begin_waiting(Overflow *overflow, Span span, uint32_t hash) {
-    Instant pane = span.start;
-    char key[LOT_KEY_SIZE + TEXT_PADDING], *end = overflow->has_panes ? put_start(key, pane) : key;
+static Bytes *begin_waiting(Overflow *overflow, Instant pane, uint32_t hash) {
+    char key[KEY_ROOM], *end = overflow->has_panes ? key_put_instant(key, pane) : key;
     overflow->pane_count += pane > overflow->latest_pane;
     overflow->latest_pane = GREATER(overflow->latest_pane, pane);
-    uint32_t lot = hash >> (32 - LOT_BITS);
-    *end++ = (char)(lot >> 8);
-    *end++ = (char)lot;
-    return begin_item(overflow, overflow->waiting, (Text){key, (size_t)(end - key)}, span);
+    key_put_word(end, (uint64_t)(hash >> (32 - LOT_BITS)) << 48);
+    return sorter_begin(overflow->waiting, text_between(key, end + 2));
 }
 
 Instant overflow_first_pane(Overflow *overflow) {
     if (overflow_size(overflow) == 0)
         return NEVER;
-    return overflow->has_panes ? start_at(sorter_first_key(overflow->waiting).data) : 0;
-}
-
-// Items
-
-static void put_header(Bytes *out, Header header, Text key) {
-    header.key_size = (uint32_t)key.size;
-    bytes_append(out, &header, sizeof header);
-    bytes_append(out, key.data, key.size);
-}
-
-// Returns the key, which the rest of the item follows.
-static Text take_header(Text item, Header *header) {
-    memcpy(header, item.data, sizeof *header);
-    return (Text){item.data + sizeof *header, header->key_size};
-}
-
-// A state that owns no memory is copied as it is.
-static void put_buffer(const Job *job, Bytes *out, Buffer *buffer, uint32_t hash) {
-    put_header(out, (Header){buffer->first, buffer->records, buffer->opened, .hash = hash}, buffer_key(buffer));
-    for (const Store *store = job->stores.items; store < LIST_END(job->stores); store++) {
-        const Accumulator *accumulator = store->accumulator;
-        void *state = buffer->states + store->offset;
-        bool is_evicted =
-            accumulator->evict && accumulator->evict(state, LARGEST_SAVED_STATE) && accumulator->evict(state, 0);
-        if (accumulator->evict)
-            bytes_push(out, (char)is_evicted);
-        if (accumulator->release && !is_evicted) {
-            accumulator->save(state, out);
-        } else {
-            bytes_append(out, state, accumulator->size);
-            memset(state, 0, accumulator->size);
-        }
-    }
-}
-
-// Fills an empty buffer.
-static void take_buffer(const Job *job, Text item, Buffer *buffer) {
-    Header header;
-    Text key = take_header(item, &header);
-    buffer->first = header.first;
-    buffer->records = header.records;
-    if (!job_has_spans(job))
-        buffer->opened = header.opened;
-    Decoder in = {key.data + key.size, item.data + item.size, .format = SAVED_FORMAT, .ordinal_limit = UINT64_MAX};
-    for (const Store *store = job->stores.items; store < LIST_END(job->stores); store++) {
-        const Accumulator *accumulator = store->accumulator;
-        bool is_evicted = accumulator->evict && *in.next++;
-        if (accumulator->release && !is_evicted) {
-            accumulator->load(buffer->states + store->offset, &in);
-        } else {
-            memcpy(buffer->states + store->offset, in.next, accumulator->size);
-            in.next += accumulator->size;
-        }
-        if (in.failed)
-            fatal("internal error: cannot read back a state of %s from disk", accumulator->name);
-    }
+    return overflow->has_panes ? key_instant(sorter_first_key(overflow->waiting).data) : 0;
 }
 
 void overflow_add_buffer(Overflow *overflow, Span span, Buffer *buffer) {
-    uint32_t hash = table_hash(buffer_key(buffer));
-    put_buffer(overflow->job, begin_waiting(overflow, span, hash), buffer, hash);
+    pack_buffer(&overflow->packer, begin_waiting(overflow, span.start, table_hash(buffer_key(buffer))), span, buffer);
     sorter_end(overflow->waiting);
-}
-
-// How far back the same value is among the arguments, or 0. It must come back at one address, to be reported once.
-static uint8_t distance_to_same(const Value *arguments, size_t index) {
-    for (size_t back = 1; back <= LESSER(index, UINT8_MAX); back++) {
-        if (arguments[index - back].text == arguments[index].text &&
-            arguments[index - back].packed == arguments[index].packed)
-            return (uint8_t)back;
-    }
-    return 0;
 }
 
 void overflow_add_record(Overflow *overflow, Instant pane, const Record *record, Instant time) {
-    const Job *job = overflow->job;
-    const Buffers *buffers = overflow->buffers;
-    Bytes *out = begin_waiting(overflow, (Span){pane, time}, record->hash);
-    put_header(out, (Header){.first = buffers->ordinal, .opened = (int64_t)time, .hash = record->hash}, record->key);
-    for (size_t i = 0; i < job->arguments.count; i++) {
-        if (job->arguments.items[i].form == ARGUMENT_PARAMETER)
-            continue;
-        uint8_t back = distance_to_same(record->arguments, i);
-        bytes_push(out, (char)back);
-        if (!back)
-            pack_value(out, record->arguments[i]);
-    }
+    const WindowHooks *hooks = &overflow->buffers->hooks;
+    Bytes *out = begin_waiting(overflow, pane, record->hash);
+    pack_record(&overflow->packer, out, record, time);
     if (overflow->may_complain)
-        buffers->hooks.save_origin(buffers->hooks.context, out);
+        hooks->save_origin(hooks->context, record, out);
     sorter_end(overflow->waiting);
-}
-
-static const Record *take_record(Overflow *overflow, Text item, Text key) {
-    const Job *job = overflow->job;
-    Value *arguments = overflow->record->arguments;
-    const char *next = key.data + key.size;
-    if (UNLIKELY(overflow->arena.used))
-        arena_reset(&overflow->arena);
-    for (size_t i = 0; i < job->arguments.count; i++) {
-        if (job->arguments.items[i].form == ARGUMENT_PARAMETER) {
-            arguments[i] = job->arguments.items[i].parameter;
-        } else {
-            uint8_t back = (uint8_t)*next++;
-            arguments[i] = back ? arguments[i - back] : unpack_value(&next, &overflow->arena);
-        }
-    }
-    overflow->record->key = key;
-    overflow->origin = (Text){next, (size_t)(item.data + item.size - next)};
-    overflow->has_complained = false;
-    return overflow->record;
 }
 
 // Gathering
 
 static void pass_to_gathered(Overflow *overflow, Span span, Buffer *buffer) {
     bool has_start = job_has_spans(overflow->job);
-    char key[START_SIZE + sizeof(uint64_t) + TEXT_PADDING], *end = key;
+    char key[KEY_ROOM], *end = key;
     if (has_start && overflow->order == BY_START)
-        end = put_start(end, span.start);
-    end = put_word(end, buffer->first);
+        end = key_put_instant(end, span.start);
+    end = key_put_word(end, buffer->first);
     if (has_start && overflow->order == BY_FIRST_RECORD)
-        end = put_start(end, span.start);
-    put_buffer(overflow->job, begin_item(overflow, overflow->gathered, (Text){key, (size_t)(end - key)}, span), buffer,
-               0);
+        end = key_put_instant(end, span.start);
+    pack_buffer(&overflow->packer, sorter_begin(overflow->gathered, text_between(key, end)), span, buffer);
     sorter_end(overflow->gathered);
     overflow->gathered_count++;
 }
 
-static void fold_buffer(Overflow *overflow, Text item, Buffer *into) {
+// Leaves the buffer empty. `ordinal` is that of the record which flushes it, or for a timer of its first record. So a
+// timer comes before the records that arrive as it runs out.
+static void pass_to_flushed(Overflow *overflow, Buffer *buffer, Reason reason, int64_t time, uint64_t ordinal) {
+    char key[KEY_ROOM], *end = overflow->job->windows == WINDOWS_TIMER ? key_put_word(key, (uint64_t)time) : key;
+    Bytes *out = sorter_begin(overflow->flushed, text_between(key, key_put_word(end, ordinal)));
+    bytes_append(out, &(Cause){time, reason}, sizeof(Cause));
+    pack_buffer(&overflow->packer, out, (Span){0}, buffer);
+    sorter_end(overflow->flushed);
+    untie_buffer(overflow->buffers, buffer);
+    buffer_empty(overflow->job, buffer);
+}
+
+static void flush_if_due(Overflow *overflow, Buffer *buffer, Instant now) {
+    Instant due = buffer->records > 0 ? timer_due(overflow->job, buffer->opened) : NEVER;
+    if (due <= now)
+        pass_to_flushed(overflow, buffer, REASON_WINDOW, (int64_t)due, buffer->first);
+}
+
+static Record *take_record(Overflow *overflow, Parcel *parcel) {
+    Record *record = unpack_record(&overflow->packer, parcel);
+    overflow->origin = parcel->contents;
+    return record;
+}
+
+static void fold_plainly(Overflow *overflow, Buffer *buffer, const Record *record, const Parcel *parcel) {
+    if (buffer->records == 0)
+        buffer->opened = parcel->opened;
+    buffer_add(overflow->job, buffer, record, parcel->first, complain, overflow);
+}
+
+// Does for one key what its schedule would have done as the record came.
+static void fold_in_full(Overflow *overflow, Buffer *buffer, const Record *record, const Parcel *parcel) {
+    Buffers *buffers = overflow->buffers;
+    flush_if_due(overflow, buffer, parcel->opened);
+    if (would_overfill(buffers, buffer, record))
+        pass_to_flushed(overflow, buffer, REASON_BYTES, parcel->opened, parcel->first);
+    if (buffers->tied && buffer->records == 0)
+        tie_buffer(buffers, buffer);
+    if (buffers->tied)
+        ties_of(buffers, buffer)->bytes += record->size;
+    fold_plainly(overflow, buffer, record, parcel);
+    add_readings(overflow->job, buffer, record);
+    Reason reason;
+    if (is_full(overflow->job, buffer, &reason))
+        pass_to_flushed(overflow, buffer, reason, parcel->opened, parcel->first);
+}
+
+static void fold_buffer(Overflow *overflow, const Parcel *parcel, Buffer *into) {
     if (LIKELY(into->records == 0)) {
-        take_buffer(overflow->job, item, into);
+        unpack_buffer(&overflow->packer, parcel, into);
         return;
     }
     Buffer *later = pool_take(&overflow->buffers->pool, buffer_key(into));
-    take_buffer(overflow->job, item, later);
-    buffer_merge(overflow->job, into, later);
+    unpack_buffer(&overflow->packer, parcel, later);
+    absorb_buffer(overflow->buffers, into, later);
     discard_buffer(overflow->buffers, later);
 }
 
-static void fold_in_table(Overflow *overflow, Text item) {
-    Header header;
-    Text key = take_header(item, &header);
-    Buffer *buffer = table_find_or_add(&overflow->lot, key, header.hash);
-    if (buffer->records == 0)
-        buffer->opened = header.opened;
-    if (header.records == 0)
-        buffer_add(overflow->job, buffer, take_record(overflow, item, key), header.first, complain, overflow);
+static void fold_in_table(Overflow *overflow, Parcel *parcel) {
+    uint32_t hash = table_hash_padded(parcel->key);
+    Buffer *buffer =
+        table_search(&overflow->lot, parcel->key, hash, true) ?: table_add(&overflow->lot, parcel->key, hash);
+    if (parcel->records > 0)
+        fold_buffer(overflow, parcel, buffer);
+    else if (overflow->adds_plainly)
+        fold_plainly(overflow, buffer, take_record(overflow, parcel), parcel);
     else
-        fold_buffer(overflow, item, buffer);
+        fold_in_full(overflow, buffer, take_record(overflow, parcel), parcel);
 }
 
-static void fold_in_session(Overflow *overflow, Text item, Span span) {
+static void fold_in_session(Overflow *overflow, Parcel *parcel) {
     Schedule *folder = overflow->folder;
-    Header header;
-    Text key = take_header(item, &header);
-    if (header.records > 0) {
-        fold_buffer(overflow, item, folder->kind->restore(folder, key, (Place){.span = span}));
+    if (parcel->records > 0) {
+        fold_buffer(overflow, parcel, folder->kind->restore(folder, parcel->key, (Place){.span = parcel->span}));
         return;
     }
-    folder->buffers.ordinal = header.first;
-    overflow->record->hash = header.hash;
-    overflow->record->time = span.end;
-    folder->kind->add(folder, take_record(overflow, item, key), span.end);
+    Record *record = take_record(overflow, parcel);
+    record->hash = table_hash_padded(record->key);
+    folder->buffers.ordinal = parcel->first;
+    folder->kind->add(folder, record, record->time);
 }
 
-static void pass_on_folded(Overflow *overflow, Instant pane) {
+static void pass_on_folded(Overflow *overflow, Instant pane, Instant now) {
     Schedule *folder = overflow->folder;
     PlacedList sessions = {0};
     if (folder)
@@ -320,7 +229,9 @@ static void pass_on_folded(Overflow *overflow, Instant pane) {
     }
     free(sessions.items);
     TABLE_EACH (Buffer, buffer, &overflow->lot) {
-        pass_to_gathered(overflow, (Span){pane, pane}, buffer);
+        flush_if_due(overflow, buffer, now);
+        if (buffer->records > 0)
+            pass_to_gathered(overflow, (Span){pane, pane}, buffer);
         discard_buffer(overflow->buffers, buffer);
     }
     table_abandon(&overflow->lot);
@@ -337,17 +248,16 @@ static size_t fold_lot(Overflow *overflow) {
     ShortKey lot = padded_short_key(sorter_first_key(waiting));
     size_t count = 0;
     for (; sorter_size(waiting) > 0 && is_first_lot(waiting, lot); count++) {
-        Span span;
-        Text item = open_item(overflow, sorter_take(waiting).body, &span);
+        Parcel parcel = parcel_open(&overflow->packer, sorter_take(waiting).body);
         if (overflow->folder)
-            fold_in_session(overflow, item, span);
+            fold_in_session(overflow, &parcel);
         else
-            fold_in_table(overflow, item);
+            fold_in_table(overflow, &parcel);
     }
     return count;
 }
 
-uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder order) {
+uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder order, Instant now) {
     overflow->order = order;
     overflow->gathered_count = 0;
     if (last_pane == NEVER)
@@ -356,26 +266,41 @@ uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder orde
         for (size_t items = 0;
              items < FEWEST_ITEMS && overflow->lot.count < FEWEST_BUFFERS && overflow_first_pane(overflow) == pane;)
             items += fold_lot(overflow);
-        pass_on_folded(overflow, pane);
+        pass_on_folded(overflow, pane, now);
     }
-    sorter_read_ahead(overflow->gathered);
     return overflow->gathered_count;
 }
+
+// Taking
 
 bool overflow_has_gathered(const Overflow *overflow) {
     return sorter_size(overflow->gathered) > 0;
 }
 
+static Buffer *buffer_of(Overflow *overflow, const Parcel *parcel) {
+    Buffer *buffer = pool_take(&overflow->buffers->pool, parcel->key);
+    unpack_buffer(&overflow->packer, parcel, buffer);
+    return buffer;
+}
+
 Gathered overflow_take(Overflow *overflow) {
     if (!overflow_has_gathered(overflow))
         return (Gathered){0};
+    sorter_read_ahead(overflow->gathered);
     Sorted sorted = sorter_take(overflow->gathered);
-    const char *key = sorted.key.data;
-    Gathered taken = {0};
+    Parcel parcel = parcel_open(&overflow->packer, sorted.body);
     if (overflow->has_panes)
-        taken.span.start = start_at(overflow->order == BY_START ? key : key + sizeof(uint64_t));
-    Text item = open_item(overflow, sorted.body, &taken.span);
-    taken.buffer = pool_take(&overflow->buffers->pool, take_header(item, &(Header){0}));
-    take_buffer(overflow->job, item, taken.buffer);
-    return taken;
+        parcel.span.start = key_instant(sorted.key.data + (overflow->order == BY_START ? 0 : sizeof(uint64_t)));
+    return (Gathered){buffer_of(overflow, &parcel), parcel.span};
+}
+
+Flushed overflow_take_flushed(Overflow *overflow) {
+    if (sorter_size(overflow->flushed) == 0)
+        return (Flushed){0};
+    sorter_read_ahead(overflow->flushed);
+    Text item = sorter_take(overflow->flushed).body;
+    Cause cause;
+    memcpy(&cause, item.data, sizeof cause);
+    Parcel parcel = parcel_open(&overflow->packer, (Text){item.data + sizeof cause, item.size - sizeof cause});
+    return (Flushed){buffer_of(overflow, &parcel), (Reason)cause.reason, cause.time};
 }

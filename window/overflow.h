@@ -4,6 +4,8 @@
 //
 // A buffer is known by its key and, with calendar windows, by the start of its pane. Sessions have no bounds until they
 // are whole, so all of one key are folded together.
+//
+// Without spans, a count, limit or timer may flush a buffer. That too happens only as it is made whole.
 #pragma once
 
 #include "window/buffers.h"
@@ -33,8 +35,9 @@ Instant overflow_first_pane(Overflow *overflow);
 typedef enum { BY_START, BY_FIRST_RECORD } GatherOrder;
 
 // Makes whole the buffers of the panes up to `last_pane`, and returns how many there are. All of them must be taken
-// before anything else is asked, but they may be added again meanwhile.
-uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder order);
+// before anything else is asked, but they may be added again meanwhile. So must those that were flushed, by timers up
+// to `now`.
+uint64_t overflow_gather(Overflow *overflow, Instant last_pane, GatherOrder order, Instant now);
 
 typedef struct {
     Buffer *buffer; // in no table, and the caller's to free; NULL after the last
@@ -43,3 +46,12 @@ typedef struct {
 
 bool overflow_has_gathered(const Overflow *overflow); // any that are yet to be taken
 Gathered overflow_take(Overflow *overflow);
+
+typedef struct {
+    Buffer *buffer; // as above
+    Reason reason;
+    Instant time; // on the steady clock
+} Flushed;
+
+// They come in the order in which they would have been flushed from memory.
+Flushed overflow_take_flushed(Overflow *overflow);

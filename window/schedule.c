@@ -16,6 +16,7 @@ Schedule *schedule_new(const Kind *kind, const Job *job, WindowHooks hooks, Mome
     *schedule = (Schedule){
         .kind = kind,
         .job = job,
+        .live = live,
         .revises = job_can_mark(job, MARK_REVISED),
         .clock = event_clock_new(job, now.wall, live),
         .due = NEVER,
@@ -64,21 +65,26 @@ Instant horizon_line(const Schedule *schedule) {
 
 void clear_shelf(Schedule *schedule, Instant written) {
     // A late buffer that waits may need anything that was there when its record came.
-    if (!schedule->has_late)
-        shelf_forget(schedule->buffers.shelf, LESSER(horizon_line(schedule), written - schedule->job->horizon));
+    if (schedule->has_late)
+        return;
+    Instant beyond_horizon = LESSER(horizon_line(schedule), written - schedule->job->horizon);
+    shelf_forget(schedule->buffers.shelf, schedule->buffers.is_ending ? written : beyond_horizon);
 }
 
-void flush_early(Schedule *schedule, Buffer *buffer, Reason reason) {
+void show_in_new_round(Schedule *schedule, Buffer *buffer, Place place, Reason reason) {
     if (reason == REASON_BUFFER && schedule->job->max_buffer_is_default)
         notify_once(schedule, NOTICE_DEFAULT_BUFFER, (Span){0});
     schedule->buffers.round++;
-    show_buffer(&schedule->buffers, buffer, schedule->kind->place_of(schedule, buffer), reason);
+    show_buffer(&schedule->buffers, buffer, place, reason);
+}
+
+void flush_early(Schedule *schedule, Buffer *buffer, Reason reason) {
+    show_in_new_round(schedule, buffer, schedule->kind->place_of(schedule, buffer), reason);
     schedule->kind->drop(schedule, buffer);
 }
 
 bool flush_to_make_room(Schedule *schedule, Buffer *buffer, const Record *record) {
-    uint64_t most = schedule->job->max_bytes;
-    if (!most || buffer->records == 0 || ties_of(&schedule->buffers, buffer)->bytes + record->size <= most)
+    if (!would_overfill(&schedule->buffers, buffer, record))
         return false;
     flush_early(schedule, buffer, REASON_BYTES);
     return true;
@@ -91,21 +97,18 @@ static void settle_timeline(Schedule *schedule, Timeline *timeline, const Buffer
     Place place = schedule->kind->place_of(schedule, buffer);
     // The piece of a sliding window is not late while any of its windows is open, but it has ended once one has closed.
     bool is_open = !place.late && (schedule->job->gap || place.span.end > closed);
-    if (schedule->clock.judging >= JUDGE_FIXED && is_open && timeline_settle(timeline, end))
+    if (schedule->clock.judging >= JUDGE_FIXED && closed != LONG_AGO && is_open && timeline_settle(timeline, end))
         schedule->settled_until = end;
 }
 
-static void add_to_timelines(Schedule *schedule, Buffer *buffer, const Record *record) {
-    const Job *job = schedule->job;
+void add_readings(const Job *job, Buffer *buffer, const Record *record) {
     for (size_t i = 0; i < job->timelines.count; i++) {
         Timeline *timeline = buffer_timeline(job, buffer, i);
         Value number = record->arguments[job->stores.items[job->timelines.items[i]].argument];
-        if (job->time) {
+        if (job->time)
             timeline_add(timeline, number, record->time);
-            settle_timeline(schedule, timeline, buffer);
-        } else {
+        else
             timeline_append(timeline, number);
-        }
     }
 }
 
@@ -120,11 +123,10 @@ void add_in_full(Schedule *schedule, Buffer *buffer, const Record *record) {
     if (buffers->tied || job->max_bytes)
         ties_of(buffers, buffer)->bytes += record->size;
     add_plainly(schedule, buffer, record);
-    add_to_timelines(schedule, buffer, record);
-    if (!schedule->limited)
-        return;
-    if (job->count && buffer->records >= job->count)
-        flush_early(schedule, buffer, REASON_COUNT);
-    else if (job->max_buffer && buffer->records >= job->max_buffer)
-        flush_early(schedule, buffer, REASON_BUFFER);
+    add_readings(job, buffer, record);
+    for (size_t i = 0; job->time && i < job->timelines.count; i++)
+        settle_timeline(schedule, buffer_timeline(job, buffer, i), buffer);
+    Reason reason;
+    if (schedule->limited && is_full(job, buffer, &reason))
+        flush_early(schedule, buffer, reason);
 }

@@ -37,11 +37,19 @@ typedef struct {
 
 extern const Kind timer_kind, aligned_kind, gap_kind, sharded_kind;
 
+// For buffers on disk that a count, limit or timer may flush. Both times are on the steady clock.
+typedef struct {
+    Instant first_timer; // none runs out before this
+    Instant rested;
+    bool may_be_full; // records have come that a count or limit has yet to see
+} CatchingUp;
+
 struct Schedule {
     const Kind *kind;
     const Job *job;
     Buffers buffers;
     Shards *shards;    // only for sharded_kind
+    bool live;         // some input is not a regular file
     bool revises;      // a late record has its window written again
     bool keeps;        // buffers go on the shelf when their window closes
     bool limited;      // a count, limit or batch can flush a buffer early
@@ -54,6 +62,7 @@ struct Schedule {
     // For window/spill.c
     Overflow *overflow; // has all open buffers, or is NULL
     const Kind *kind_in_memory;
+    CatchingUp catching_up;
     Schedule *folder;       // for an overflow of sessions
     Buffer *restored;       // on its way to the overflow
     uint64_t last_asked;    // for the budget
@@ -81,6 +90,25 @@ static inline Instant opening_of(const Schedule *schedule, Place place) {
     return place.span.start > 0 ? LESSER(place.span.start, schedule->buffers.now.steady) : schedule->buffers.now.steady;
 }
 
+// When the timer of a buffer that was opened then runs out, or NEVER.
+static inline Instant timer_due(const Job *job, Instant opened) {
+    return job->windows == WINDOWS_TIMER ? opened + job->calendar.length.length : NEVER;
+}
+
+static inline bool would_overfill(const Buffers *buffers, const Buffer *buffer, const Record *record) {
+    uint64_t most = buffers->job->max_bytes;
+    return most && buffer->records > 0 && ties_of(buffers, buffer)->bytes + record->size > most;
+}
+
+// Whether a count flushes the buffer. If so, it sets the reason.
+static inline bool is_full(const Job *job, const Buffer *buffer, Reason *reason) {
+    *reason = job->count && buffer->records >= job->count ? REASON_COUNT : REASON_BUFFER;
+    return *reason == REASON_COUNT || (job->max_buffer && buffer->records >= job->max_buffer);
+}
+
+// Adds the record to the buffer's timelines.
+void add_readings(const Job *job, Buffer *buffer, const Record *record);
+
 // If --max-bytes keeps the record out of the buffer, flushes the buffer and returns true: look for it again.
 bool flush_to_make_room(Schedule *schedule, Buffer *buffer, const Record *record);
 
@@ -98,6 +126,8 @@ static inline void add_to_buffer(Schedule *schedule, Buffer *buffer, const Recor
     else
         add_in_full(schedule, buffer, record);
 }
+
+void show_in_new_round(Schedule *schedule, Buffer *buffer, Place place, Reason reason);
 
 // Flushes one buffer ahead of its window, and drops it.
 void flush_early(Schedule *schedule, Buffer *buffer, Reason reason);

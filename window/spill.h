@@ -10,6 +10,10 @@ void spill_if_short(Schedule *schedule);
 // The same before all buffers are listed, which takes memory for each.
 void spill_before_listing(Schedule *schedule);
 
+// Shows the buffers on disk that a count, limit or timer has flushed by now. Call it before the open ones are shown or
+// saved.
+void spill_catch_up(Schedule *schedule);
+
 // Makes whole all buffers on disk, and returns how many there are, which is mostly none.
 uint64_t spill_gather_all(Schedule *schedule, GatherOrder order);
 
@@ -26,7 +30,7 @@ Buffer *spill_take_from_pane(Schedule *schedule, Instant pane);
 typedef void PlacedVisitor(void *context, Placed placed);
 void spill_visit(Schedule *schedule, PlacedVisitor *visit, void *context);
 
-// Call it when windows have closed. If little is left on disk, that comes back into memory.
+// Call it when windows have closed. If little is left on disk, or it cannot stay, that comes back into memory.
 void spill_after_closing(Schedule *schedule);
 
 // Frees the overflow, if there is one, with whatever is still in it.

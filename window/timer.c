@@ -23,8 +23,7 @@ static void release(Schedule *schedule) {
 }
 
 static Instant due_of(const Schedule *schedule, const Buffer *buffer) {
-    const Job *job = schedule->job;
-    return buffer && job->windows == WINDOWS_TIMER ? buffer->opened + job->calendar.length.length : NEVER;
+    return buffer ? timer_due(schedule->job, buffer->opened) : NEVER;
 }
 
 static Buffer *open_buffer(Schedule *schedule, Text key, uint32_t hash, Instant time) {
