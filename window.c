@@ -138,7 +138,7 @@ void windows_add(Windows *windows, const Record *record) {
     Instant time = windows->by_event_time ? record->time : schedule->clock.closed;
     if (UNLIKELY(windows->batches))
         batches_add(windows->batches, record, time);
-    else if (UNLIKELY(time < schedule->settled_until))
+    else if (UNLIKELY(time < schedule->condensed_until))
         note_too_late(schedule, time);
     else
         schedule->kind->add(schedule, record, time);

@@ -53,19 +53,19 @@ static bool evict_collection(void *state, size_t least) {
     Collection *collection = state;
     if (collection->items.count == 0 || size_in_memory(collection) < least)
         return !pile_is_empty(&collection->on_disk);
-    Bytes piece = {0};
+    Bytes chunk = {0};
     for (size_t i = 0; i < collection->items.count; i++) {
         Element element = element_at(collection, i);
-        put_unsigned(&piece, element.ordinal);
-        put_text(&piece, element.json);
-        if (piece.size >= PIECE_SIZE || i + 1 == collection->items.count) {
-            pile_add(&collection->on_disk, bytes_text(&piece));
-            piece.size = 0;
+        put_unsigned(&chunk, element.ordinal);
+        put_text(&chunk, element.json);
+        if (chunk.size >= PILE_CHUNK_SIZE || i + 1 == collection->items.count) {
+            pile_add(&collection->on_disk, bytes_text(&chunk));
+            chunk.size = 0;
         }
     }
     uint64_t json_on_disk = collection->json_on_disk + collection->json.size;
     budget_admit_row(json_on_disk);
-    bytes_free(&piece);
+    bytes_free(&chunk);
     bytes_free(&collection->json);
     free(collection->items.items);
     *collection = (Collection){.on_disk = collection->on_disk, .json_on_disk = json_on_disk};
@@ -93,8 +93,8 @@ static void append_element(Collection *collection, Element element) {
     end_item(collection, element.ordinal);
 }
 
-static void append_piece(void *collection, Text piece) {
-    for (Decoder in = {.next = piece.data, .end = piece.data + piece.size}; in.next < in.end;) {
+static void append_chunk(void *collection, Text chunk) {
+    for (Decoder in = {.next = chunk.data, .end = chunk.data + chunk.size}; in.next < in.end;) {
         uint64_t ordinal = take_unsigned(&in);
         append_element(collection, (Element){ordinal, take_text(&in)});
     }
@@ -102,7 +102,7 @@ static void append_piece(void *collection, Text piece) {
 
 static void merge_collection(void *into, const void *from) {
     const Collection *other = from;
-    pile_read(&other->on_disk, append_piece, into);
+    pile_read(&other->on_disk, append_chunk, into);
     for (size_t i = 0; i < other->items.count; i++)
         append_element(into, element_at(other, i));
 }

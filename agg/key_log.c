@@ -19,7 +19,7 @@ enum { LONG_KEY = 255, LEAST_WORTH_COMPACTING = 512, BATCH = 32 };
 enum { WORKING_BYTES = 40 };
 
 // One split makes at most so many parts, by one byte of the hash. Only huge keys could need more splits than these.
-enum { MOST_PARTS = 256, MOST_SPLITS = 4, PART_PIECE_SIZE = 16 << 10 };
+enum { MOST_PARTS = 256, MOST_SPLITS = 4, PART_CHUNK_SIZE = 16 << 10 };
 
 // A slot has the offset of an entry, plus 1, under the high bits of its hash.
 typedef struct {
@@ -181,7 +181,7 @@ bool key_log_evict(KeyLog *log, size_t least) {
     if (log->entries.capacity >= least && log->entries.data) {
         const char *start = log->entries.data, *end = start + log->entries.size;
         for (const char *next = start; next < end; start = next) {
-            while (next < end && next - start < PIECE_SIZE)
+            while (next < end && next - start < PILE_CHUNK_SIZE)
                 next = entry_after(log, key_at(next));
             pile_add(&log->on_disk, (Text){start, (size_t)(next - start)});
         }
@@ -192,10 +192,10 @@ bool key_log_evict(KeyLog *log, size_t least) {
     return !pile_is_empty(&log->on_disk);
 }
 
-static void append_piece(void *context, Text piece) {
+static void append_chunk(void *context, Text chunk) {
     KeyLog *log = context;
-    bytes_append(&log->entries, piece.data, piece.size);
-    for (const char *next = piece.data; next < piece.data + piece.size; next = entry_after(log, key_at(next)))
+    bytes_append(&log->entries, chunk.data, chunk.size);
+    for (const char *next = chunk.data; next < chunk.data + chunk.size; next = entry_after(log, key_at(next)))
         log->count++;
     if (log->entries.size > budget_share() / 2)
         compact_if_tripled(log);
@@ -203,7 +203,7 @@ static void append_piece(void *context, Text piece) {
 
 void key_log_merge(KeyLog *log, const KeyLog *other) {
     log->has_tallies |= other->has_tallies;
-    pile_read(&other->on_disk, append_piece, log);
+    pile_read(&other->on_disk, append_chunk, log);
     if (other->count == 0)
         return;
     if (log->count == 0)
@@ -220,14 +220,14 @@ typedef struct {
     KeyLog parts[MOST_PARTS];
 } Split;
 
-static void split_piece(void *context, Text piece) {
+static void split_chunk(void *context, Text chunk) {
     Split *split = context;
-    for (const char *entry = piece.data, *next; entry < piece.data + piece.size; entry = next) {
+    for (const char *entry = chunk.data, *next; entry < chunk.data + chunk.size; entry = next) {
         Text key = key_at(entry);
         KeyLog *part = &split->parts[(uint8_t)(hash_for_table(key) >> split->shift) * split->count / MOST_PARTS];
         next = entry_after(split->log, key);
         bytes_append(&part->entries, entry, (size_t)(next - entry));
-        if (part->entries.size >= PART_PIECE_SIZE) {
+        if (part->entries.size >= PART_CHUNK_SIZE) {
             pile_add(&part->on_disk, bytes_text(&part->entries));
             part->entries.size = 0;
         }
@@ -245,11 +245,11 @@ static void visit_parts(KeyLog *log, unsigned splits, PartVisitor *visit, void *
     split->log = log;
     split->shift = 56 - 8 * splits;
     split->count = LESSER(log->size_on_disk / (budget_share() / 16) + 1, MOST_PARTS);
-    pile_read(&log->on_disk, split_piece, split);
+    pile_read(&log->on_disk, split_chunk, split);
     for (KeyLog *waiting = split->parts; waiting < split->parts + split->count; waiting++) {
         KeyLog part = {.has_tallies = log->has_tallies, .stays = split->count == 1 || splits + 1 == MOST_SPLITS};
-        pile_read(&waiting->on_disk, append_piece, &part);
-        append_piece(&part, bytes_text(&waiting->entries));
+        pile_read(&waiting->on_disk, append_chunk, &part);
+        append_chunk(&part, bytes_text(&waiting->entries));
         key_log_free(waiting);
         visit_parts(&part, splits + 1, visit, context);
         key_log_free(&part);

@@ -15,13 +15,13 @@ enum { PACKED_DIGITS = 17, DIGIT_BITS = 57, MAX_PACKED_EXPONENT = 31 };
 typedef struct {
     LIST(int64_t) packed;
     LIST(Decimal) unpacked;
-    Pile on_disk; // more numbers, in pieces of one kind
+    Pile on_disk; // more numbers, in chunks of one kind
 } Sample;
 
-// What a piece on disk has in front of its numbers. One of the two is 0.
+// What a chunk on disk has in front of its numbers. One of the two is 0.
 typedef struct {
     uint64_t packed, unpacked;
-} PieceCounts;
+} ChunkCounts;
 
 static inline bool pack(int64_t coefficient, int exponent, int64_t *out) {
     uint64_t magnitude = coefficient < 0 ? -(uint64_t)coefficient : (uint64_t)coefficient;
@@ -41,14 +41,14 @@ static Decimal unpack(int64_t packed) {
 
 static void evict_numbers(Pile *pile, const void *numbers, size_t count, bool are_packed) {
     size_t size = are_packed ? sizeof(int64_t) : sizeof(Decimal);
-    Bytes piece = {0};
-    for (size_t done = 0, step; (step = LESSER(count - done, PIECE_SIZE / size)) > 0; done += step) {
-        piece.size = 0;
-        bytes_append(&piece, are_packed ? &(PieceCounts){step, 0} : &(PieceCounts){0, step}, sizeof(PieceCounts));
-        bytes_append(&piece, (const char *)numbers + done * size, step * size);
-        pile_add(pile, bytes_text(&piece));
+    Bytes chunk = {0};
+    for (size_t done = 0, step; (step = LESSER(count - done, PILE_CHUNK_SIZE / size)) > 0; done += step) {
+        chunk.size = 0;
+        bytes_append(&chunk, are_packed ? &(ChunkCounts){step, 0} : &(ChunkCounts){0, step}, sizeof(ChunkCounts));
+        bytes_append(&chunk, (const char *)numbers + done * size, step * size);
+        pile_add(pile, bytes_text(&chunk));
     }
-    bytes_free(&piece);
+    bytes_free(&chunk);
 }
 
 static size_t size_in_memory(const Sample *sample) {
@@ -91,16 +91,16 @@ typedef struct {
     void *context;
 } NumberVisitor;
 
-static void visit_piece(void *context, Text piece) {
+static void visit_chunk(void *context, Text chunk) {
     const NumberVisitor *visitor = context;
-    PieceCounts *counts = (PieceCounts *)piece.data;
+    ChunkCounts *counts = (ChunkCounts *)chunk.data;
     void *items = counts + 1;
     visitor->visit(visitor->context, &(Sample){.packed = {.items = items, .count = counts->packed},
                                                .unpacked = {.items = items, .count = counts->unpacked}});
 }
 
 static void visit_numbers(const Sample *sample, NumberVisitor visitor) {
-    pile_read(&sample->on_disk, visit_piece, &visitor);
+    pile_read(&sample->on_disk, visit_chunk, &visitor);
     visitor.visit(visitor.context, sample);
 }
 
@@ -205,8 +205,8 @@ static void gather_numbers(void *context, const Sample *numbers) {
         LIST_ADD(gathered->unpacked, numbers->unpacked.items[i]);
 }
 
-// Where the saved bytes need not fit in memory, the numbers on disk need not either, and are in order only piece by
-// piece.
+// Where the saved bytes need not fit in memory, the numbers on disk need not either, and are in order only chunk by
+// chunk.
 static void save_sample(const void *state, Bytes *out) {
     const Sample *sample = state;
     Sample gathered = {0};

@@ -1,5 +1,5 @@
 // Both aggregates are sums over neighbouring readings, so a reading that comes out of order needs its neighbours. They
-// are kept in a log of differences, at a few bytes each, until they are settled: summed up into one stretch.
+// are kept in a log of differences, at a few bytes each, until they are condensed: summed up into one stretch.
 // The older part of a long log may be on disk.
 #include "agg/timeline.h"
 
@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_TO_SETTLE = 4096, ACCURACIES = DECIMAL_APPROXIMATE + 1, NUMBERS_IN_A_READING = 3 };
+enum { FEWEST_TO_CONDENSE = 4096, ACCURACIES = DECIMAL_APPROXIMATE + 1, NUMBERS_IN_A_READING = 3 };
 
 // Consecutive readings, summed up. It is empty when zeroed.
 typedef struct {
@@ -42,9 +42,9 @@ typedef struct {
 } LogReader;
 
 struct Timeline {
-    Stretch settled;
-    Log log;                // the readings after those
-    uint64_t next_settling; // the size of the log at which that is worth trying again
+    Stretch condensed;
+    Log log;                  // the readings after those
+    uint64_t next_condensing; // the size of the log at which that is worth trying again
     Span window;
     Reading before;
 };
@@ -75,12 +75,12 @@ static void log_free(Log *log) {
     *log = (Log){0};
 }
 
-// A piece holds whole readings. The last byte of a number is the one without its high bit.
+// A chunk holds whole readings. The last byte of a number is the one without its high bit.
 static void log_evict(Log *log) {
     size_t start = 0, numbers = 0;
     for (size_t end = 1; end <= log->bytes.size; end++) {
         bool ends_reading = (uint8_t)log->bytes.data[end - 1] < 0x80 && ++numbers % NUMBERS_IN_A_READING == 0;
-        if (ends_reading && (end - start >= PIECE_SIZE || end == log->bytes.size)) {
+        if (ends_reading && (end - start >= PILE_CHUNK_SIZE || end == log->bytes.size)) {
             pile_add(&log->on_disk, (Text){log->bytes.data + start, end - start});
             start = end;
         }
@@ -109,16 +109,16 @@ static LogReader log_reader(const Log *log) {
     return (LogReader){.on_disk = pile_reader(&log->on_disk), .in_memory = &log->bytes};
 }
 
-// Moves on to the next piece. False if there is none.
+// Moves on to the next chunk. False if there is none.
 static bool read_on(LogReader *reader) {
-    Text piece = pile_next(&reader->on_disk);
-    if (piece.size == 0 && reader->in_memory) {
-        piece = (Text){reader->in_memory->data, reader->in_memory->size};
+    Text chunk = pile_next(&reader->on_disk);
+    if (chunk.size == 0 && reader->in_memory) {
+        chunk = (Text){reader->in_memory->data, reader->in_memory->size};
         reader->in_memory = NULL;
     }
-    if (piece.size > 0)
-        reader->in = (Decoder){.next = piece.data, .end = piece.data + piece.size};
-    return piece.size > 0;
+    if (chunk.size > 0)
+        reader->in = (Decoder){.next = chunk.data, .end = chunk.data + chunk.size};
+    return chunk.size > 0;
 }
 
 // After the last reading it gives one that does not exist.
@@ -188,13 +188,13 @@ static void log_sort(Log *log) {
     free(all);
 }
 
-static void settle_before(Timeline *timeline, Instant end) {
+static void condense_before(Timeline *timeline, Instant end) {
     log_sort(&timeline->log);
     Log rest = {0};
     LogReader reader = log_reader(&timeline->log);
     for (Reading reading; (reading = log_next(&reader)).exists;) {
         if (reading.time < end)
-            append_reading(&timeline->settled, reading);
+            append_reading(&timeline->condensed, reading);
         else
             log_add(&rest, reading);
     }
@@ -209,11 +209,11 @@ void timeline_add(Timeline *timeline, Value number, Instant time) {
 
 void timeline_append(Timeline *timeline, Value number) {
     if (!value_is_null(number))
-        append_reading(&timeline->settled, (Reading){0, value_decimal(number), true});
+        append_reading(&timeline->condensed, (Reading){0, value_decimal(number), true});
 }
 
 static Stretch whole_of(Timeline *timeline) {
-    Stretch whole = timeline->settled;
+    Stretch whole = timeline->condensed;
     log_sort(&timeline->log);
     LogReader reader = log_reader(&timeline->log);
     for (Reading reading; (reading = log_next(&reader)).exists;)
@@ -223,27 +223,27 @@ static Stretch whole_of(Timeline *timeline) {
 
 void timeline_append_all(Timeline *timeline, Timeline *next) {
     Stretch stretch = whole_of(next);
-    append_stretch(&timeline->settled, &stretch);
+    append_stretch(&timeline->condensed, &stretch);
 }
 
-bool timeline_settle(Timeline *timeline, Instant end) {
+bool timeline_condense(Timeline *timeline, Instant end) {
     uint64_t count = timeline->log.count;
-    if (count < GREATER(timeline->next_settling, FEWEST_TO_SETTLE))
+    if (count < GREATER(timeline->next_condensing, FEWEST_TO_CONDENSE))
         return false;
-    settle_before(timeline, end);
-    timeline->next_settling = 2 * timeline->log.count;
+    condense_before(timeline, end);
+    timeline->next_condensing = 2 * timeline->log.count;
     return timeline->log.count < count;
 }
 
 Instant timeline_end(const Timeline *timeline) {
     if (timeline->log.count > 0)
         return timeline->log.newest;
-    return timeline->settled.last.exists ? timeline->settled.last.time : LONG_AGO;
+    return timeline->condensed.last.exists ? timeline->condensed.last.time : LONG_AGO;
 }
 
 Reading timeline_last(Timeline *timeline) {
     log_sort(&timeline->log);
-    return timeline->log.count > 0 ? timeline->log.end.reading : timeline->settled.last;
+    return timeline->log.count > 0 ? timeline->log.end.reading : timeline->condensed.last;
 }
 
 void timeline_frame(Timeline *timeline, Span window, Reading before) {
@@ -251,30 +251,30 @@ void timeline_frame(Timeline *timeline, Span window, Reading before) {
     timeline->before = before;
 }
 
-// Settles the readings of the log that come before the stretch, and then the stretch. None may lie within it.
-static void settle_through(Timeline *timeline, const Stretch *stretch) {
+// Condenses the readings of the log that come before the stretch, and then the stretch. None may lie within it.
+static void condense_through(Timeline *timeline, const Stretch *stretch) {
     if (!stretch->first.exists)
         return;
-    settle_before(timeline, stretch->first.time);
-    append_stretch(&timeline->settled, stretch);
+    condense_before(timeline, stretch->first.time);
+    append_stretch(&timeline->condensed, stretch);
 }
 
 static void merge_timeline(void *into, const void *from) {
     Timeline *timeline = into;
     const Timeline *other = from;
     LogReader reader = log_reader(&other->log);
-    Stretch own = timeline->settled;
-    bool follows_own = !other->settled.first.exists;
+    Stretch own = timeline->condensed;
+    bool follows_own = !other->condensed.first.exists;
     for (Reading reading; (reading = log_next(&reader)).exists;) {
         log_add(&timeline->log, reading);
         follows_own &= reading.time >= own.last.time;
     }
     if (follows_own)
         return;
-    bool other_is_first = other->settled.first.time < own.first.time;
-    timeline->settled = (Stretch){0};
-    settle_through(timeline, other_is_first ? &other->settled : &own);
-    settle_through(timeline, other_is_first ? &own : &other->settled);
+    bool other_is_first = other->condensed.first.time < own.first.time;
+    timeline->condensed = (Stretch){0};
+    condense_through(timeline, other_is_first ? &other->condensed : &own);
+    condense_through(timeline, other_is_first ? &own : &other->condensed);
 }
 
 void reading_save(Bytes *out, Reading reading) {
@@ -294,11 +294,11 @@ Reading reading_load(Decoder *in) {
 
 static void save_timeline(const void *state, Bytes *out) {
     const Timeline *timeline = state;
-    reading_save(out, timeline->settled.first);
-    if (timeline->settled.first.exists) {
-        reading_save(out, timeline->settled.last);
-        decimal_save(out, timeline->settled.growth);
-        decimal_save(out, timeline->settled.area);
+    reading_save(out, timeline->condensed.first);
+    if (timeline->condensed.first.exists) {
+        reading_save(out, timeline->condensed.last);
+        decimal_save(out, timeline->condensed.growth);
+        decimal_save(out, timeline->condensed.area);
     }
     put_unsigned(out, timeline->log.count);
     LogReader reader = log_reader(&timeline->log);
@@ -311,11 +311,11 @@ static void save_timeline(const void *state, Bytes *out) {
 
 static void load_timeline(void *state, Decoder *in) {
     Timeline *timeline = state;
-    timeline->settled.first = reading_load(in);
-    if (timeline->settled.first.exists) {
-        timeline->settled.last = reading_load(in);
-        timeline->settled.growth = decimal_load(in);
-        timeline->settled.area = decimal_load(in);
+    timeline->condensed.first = reading_load(in);
+    if (timeline->condensed.first.exists) {
+        timeline->condensed.last = reading_load(in);
+        timeline->condensed.growth = decimal_load(in);
+        timeline->condensed.area = decimal_load(in);
     }
     Instant time = 0;
     for (size_t count = take_count(in); count > 0 && !in->failed; count--) {

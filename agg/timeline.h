@@ -19,14 +19,14 @@ typedef struct Timeline Timeline;
 // Its `merge` puts the readings of `from` after those of `into` that have the same time.
 extern const Accumulator timeline_accumulator;
 
-// Adds a number, or passes over null. Times may come in any order, but none may be before a settled one.
+// Adds a number, or passes over null. Times may come in any order, but none may be before a condensed one.
 void timeline_add(Timeline *timeline, Value number, Instant time);
 
 // The same where there are no times, and the order is that of the calls. It takes no memory.
 void timeline_append(Timeline *timeline, Value number);
 
 // If many readings have gathered, sums up those before `end` and lets go of them. True if there were any.
-bool timeline_settle(Timeline *timeline, Instant end);
+bool timeline_condense(Timeline *timeline, Instant end);
 
 // Adds all the readings of `next`, summed up, to a timeline that is built by this function alone. The calls must come
 // in the order of time.

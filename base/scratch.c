@@ -71,24 +71,24 @@ Extent scratch_put(Text data) {
     return extent;
 }
 
-// What a piece has in front of it.
+// What a chunk has in front of it.
 typedef struct {
     Pile below;
     uint64_t size;
 } Link;
 
-void pile_add(Pile *pile, Text piece) {
-    if (piece.size == 0)
+void pile_add(Pile *pile, Text chunk) {
+    if (chunk.size == 0)
         return;
     Bytes linked = {0};
-    bytes_append(&linked, &(Link){*pile, piece.size}, sizeof(Link));
-    bytes_append(&linked, piece.data, piece.size);
+    bytes_append(&linked, &(Link){*pile, chunk.size}, sizeof(Link));
+    bytes_append(&linked, chunk.data, chunk.size);
     pile->top = scratch_put(bytes_text(&linked)).offset + 1;
     bytes_free(&linked);
 }
 
-// Takes the latest piece off a pile, and returns where that lies with its link. The file is not changed.
-static Extent pop_piece(Pile *pile) {
+// Takes the latest chunk off a pile, and returns where that lies with its link. The file is not changed.
+static Extent pop_chunk(Pile *pile) {
     Link link;
     uint64_t offset = pile->top - 1;
     scratch_read(offset, &link, sizeof link);
@@ -99,30 +99,30 @@ static Extent pop_piece(Pile *pile) {
 PileReader pile_reader(const Pile *pile) {
     PileReader reader = {0};
     for (Pile rest = *pile; !pile_is_empty(&rest);)
-        LIST_ADD(reader.pieces, pop_piece(&rest));
+        LIST_ADD(reader.chunks, pop_chunk(&rest));
     return reader;
 }
 
 Text pile_next(PileReader *reader) {
-    if (reader->pieces.count == 0) {
+    if (reader->chunks.count == 0) {
         bytes_free(&reader->data);
-        free(reader->pieces.items);
+        free(reader->chunks.items);
         *reader = (PileReader){0};
         return (Text){0};
     }
-    Extent piece = reader->pieces.items[--reader->pieces.count];
-    size_t size = piece.size - sizeof(Link);
-    scratch_read(piece.offset + sizeof(Link), bytes_reserve(&reader->data, size), size);
+    Extent chunk = reader->chunks.items[--reader->chunks.count];
+    size_t size = chunk.size - sizeof(Link);
+    scratch_read(chunk.offset + sizeof(Link), bytes_reserve(&reader->data, size), size);
     return (Text){reader->data.data, size};
 }
 
-void pile_read(const Pile *pile, PieceTaker *take, void *context) {
+void pile_read(const Pile *pile, ChunkTaker *take, void *context) {
     PileReader reader = pile_reader(pile);
-    for (Text piece; (piece = pile_next(&reader)).size > 0;)
-        take(context, piece);
+    for (Text chunk; (chunk = pile_next(&reader)).size > 0;)
+        take(context, chunk);
 }
 
 void pile_free(Pile *pile) {
     while (!pile_is_empty(pile))
-        scratch_give_back(pop_piece(pile));
+        scratch_give_back(pop_chunk(pile));
 }

@@ -22,29 +22,29 @@ void scratch_read(uint64_t offset, void *data, size_t size);
 // Reserves room for the data and writes it there.
 Extent scratch_put(Text data);
 
-// Pieces of bytes that are only ever read all together. Their links are on disk too, so this takes no other memory, and
+// Chunks of bytes that are only ever read all together. Their links are on disk too, so this takes no other memory, and
 // may be moved by copying its bytes. Empty when zeroed.
 typedef struct {
-    uint64_t top; // 1 more than the offset of its latest piece
+    uint64_t top; // 1 more than the offset of its latest chunk
 } Pile;
 
 static inline bool pile_is_empty(const Pile *pile) {
     return pile->top == 0;
 }
 
-// Pieces are read whole, so a writer should end one when it reaches this size.
-enum { PIECE_SIZE = 64 << 10 };
+// Chunks are read whole, so a writer should end one when it reaches this size.
+enum { PILE_CHUNK_SIZE = 64 << 10 };
 
-// An empty piece is left out.
-void pile_add(Pile *pile, Text piece);
+// An empty chunk is left out.
+void pile_add(Pile *pile, Text chunk);
 
-// Hands over each piece, oldest first. It is aligned for any type, and has TEXT_PADDING bytes after it.
-typedef void PieceTaker(void *context, Text piece);
-void pile_read(const Pile *pile, PieceTaker *take, void *context);
+// Hands over each chunk, oldest first. It is aligned for any type, and has TEXT_PADDING bytes after it.
+typedef void ChunkTaker(void *context, Text chunk);
+void pile_read(const Pile *pile, ChunkTaker *take, void *context);
 
-// The same one at a time. The piece after the last is empty, and taking it frees the reader.
+// The same one at a time. The chunk after the last is empty, and taking it frees the reader.
 typedef struct {
-    LIST(Extent) pieces;
+    LIST(Extent) chunks;
     Bytes data;
 } PileReader;
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { SAMPLE_EVERY = 251, RANGE_BITS = 6, RANGES = 1 << RANGE_BITS, NUMBER_SIZE = 4, PIECE_SIZE = 256 << 10 };
+enum { SAMPLE_EVERY = 251, RANGE_BITS = 6, RANGES = 1 << RANGE_BITS, NUMBER_SIZE = 4, CHUNK_SIZE = 256 << 10 };
 
 // Keys end to end, each with its size in front, as base/radix.h has them.
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
     size_t count;
 } Keys;
 
-// What one thread has added. It lies in pieces, whose memory is used again as they are dealt.
+// What one thread has added. It lies in chunks, whose memory is used again as they are dealt.
 typedef struct {
-    LIST(Bytes) pieces;
+    LIST(Bytes) chunks;
     Bytes open;
     size_t key_start, count;
     Keys sample;
@@ -56,8 +56,8 @@ static size_t after_key(const char *keys, size_t offset) {
 
 Bytes *key_sorter_begin_key(KeySorter *sorter, size_t worker) {
     Pile *pile = &sorter->piles[worker];
-    if (pile->open.size >= PIECE_SIZE) {
-        LIST_ADD(pile->pieces, pile->open);
+    if (pile->open.size >= CHUNK_SIZE) {
+        LIST_ADD(pile->chunks, pile->open);
         pile->open = (Bytes){0};
     }
     pile->key_start = pile->open.size;
@@ -111,13 +111,13 @@ static void deal_pile(void *context, size_t index, size_t worker) {
     (void)worker;
     KeySorter *sorter = context;
     Pile *pile = &sorter->piles[index];
-    LIST_ADD(pile->pieces, pile->open);
-    for (Bytes *piece = pile->pieces.items; piece < LIST_END(pile->pieces); piece++) {
-        for (size_t offset = 0; offset < piece->size; offset = after_key(piece->data, offset))
-            add_key(&pile->dealt[range_of(sorter, piece->data, offset)], key_at(piece->data, offset));
-        bytes_free(piece);
+    LIST_ADD(pile->chunks, pile->open);
+    for (Bytes *chunk = pile->chunks.items; chunk < LIST_END(pile->chunks); chunk++) {
+        for (size_t offset = 0; offset < chunk->size; offset = after_key(chunk->data, offset))
+            add_key(&pile->dealt[range_of(sorter, chunk->data, offset)], key_at(chunk->data, offset));
+        bytes_free(chunk);
     }
-    free(pile->pieces.items);
+    free(pile->chunks.items);
 }
 
 static uint32_t number_of(Text key) {

@@ -122,7 +122,7 @@ static void keep_within_budget(Shaper *shaper) {
     Surplus *surplus = &shaper->surplus;
     if (!surplus->offset && budget_is_short(&shaper->last_asked))
         surplus->offset = held->size;
-    if (surplus->offset && held->size - surplus->offset >= LESSER(PIECE_SIZE, budget_share())) {
+    if (surplus->offset && held->size - surplus->offset >= LESSER(PILE_CHUNK_SIZE, budget_share())) {
         pile_add(&surplus->pile, (Text){held->data + surplus->offset, held->size - surplus->offset});
         held->size = surplus->offset;
     }

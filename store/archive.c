@@ -1,4 +1,4 @@
-// Each piece gets an *index* on disk: its hashes in order, each with the entry's position in the whole log. An index is
+// Each chunk gets an *index* on disk: its hashes in order, each with the entry's position in the whole log. An index is
 // merged with the one before it when they are of about one size, so there are few, and each takes one read to search.
 //
 // Most look-ups are for new values. A Bloom filter in memory answers nearly all of those without any read.
@@ -17,7 +17,7 @@ typedef struct {
     Extent extent;
     uint64_t position, count;
     Instant expiry;
-} Piece;
+} Chunk;
 
 typedef struct {
     Extent extent; // merging drops what has been forgotten, so the entries may not fill it
@@ -30,13 +30,13 @@ typedef struct {
     uint64_t position;
     uint64_t start; // the position of those bytes
     Bytes bytes;
-    bool reaches_end; // of their piece
+    bool reaches_end; // of their chunk
 } Trail;
 
 struct Archive {
-    LIST(Piece) pieces;
-    uint64_t end;   // the position of the next piece
-    uint64_t count; // of the entries in the pieces
+    LIST(Chunk) chunks;
+    uint64_t end;   // the position of the next chunk
+    uint64_t count; // of the entries in the chunks
     LIST(Index) indexes;
     uint64_t *filter; // each entry sets four bits in one word. NULL until archive_make_filter makes it anew.
     uint64_t filter_words;
@@ -55,7 +55,7 @@ static void free_index(Index *index) {
 
 void archive_free(Archive *archive) {
     archive_forget(archive, 4 * NEVER);
-    free(archive->pieces.items);
+    free(archive->chunks.items);
     free(archive->indexes.items);
     free(archive->filter);
     for (size_t i = 0; i < TRAILS; i++)
@@ -64,7 +64,7 @@ void archive_free(Archive *archive) {
 }
 
 static uint64_t first_position(const Archive *archive) {
-    return archive->pieces.count ? archive->pieces.items[0].position : archive->end;
+    return archive->chunks.count ? archive->chunks.items[0].position : archive->end;
 }
 
 // Indexes
@@ -173,13 +173,13 @@ void archive_prefetch(const Archive *archive, uint64_t hash) {
     __builtin_prefetch(filter_word(archive, hash));
 }
 
-// Pieces
+// Chunks
 
-void archive_add(Archive *archive, Text piece, SortEntry *entries, size_t count, Instant expiry) {
-    LIST_ADD(archive->pieces, (Piece){scratch_put(piece), archive->end, count, expiry});
+void archive_add(Archive *archive, Text chunk, SortEntry *entries, size_t count, Instant expiry) {
+    LIST_ADD(archive->chunks, (Chunk){scratch_put(chunk), archive->end, count, expiry});
     for (size_t i = 0; i < count; i++)
         entries[i].offset += archive->end;
-    archive->end += piece.size;
+    archive->end += chunk.size;
     archive->count += count;
     radix_sort(entries, count, NULL);
     add_to_filter(archive, entries, count);
@@ -192,33 +192,33 @@ void archive_add(Archive *archive, Text piece, SortEntry *entries, size_t count,
 }
 
 void archive_forget(Archive *archive, Instant now) {
-    Piece *pieces = archive->pieces.items;
+    Chunk *chunks = archive->chunks.items;
     size_t expired = 0;
-    for (; expired < archive->pieces.count && pieces[expired].expiry <= now; expired++) {
-        scratch_give_back(pieces[expired].extent);
-        archive->count -= pieces[expired].count;
+    for (; expired < archive->chunks.count && chunks[expired].expiry <= now; expired++) {
+        scratch_give_back(chunks[expired].extent);
+        archive->count -= chunks[expired].count;
     }
     if (LIKELY(expired == 0))
         return;
-    archive->pieces.count -= expired;
-    memmove(pieces, pieces + expired, archive->pieces.count * sizeof *pieces);
-    while (archive->pieces.count == 0 && archive->indexes.count > 0)
+    archive->chunks.count -= expired;
+    memmove(chunks, chunks + expired, archive->chunks.count * sizeof *chunks);
+    while (archive->chunks.count == 0 && archive->indexes.count > 0)
         free_index(&archive->indexes.items[--archive->indexes.count]);
 }
 
 // Each read along a trail is longer than the last. The first also takes in the next entry.
 static void read_log(const Archive *archive, Trail *trail, size_t size) {
-    const Piece *piece = archive->pieces.items;
-    for (size_t count = archive->pieces.count; count > 1; count -= count / 2) {
-        if (piece[count / 2].position <= trail->position)
-            piece += count / 2;
+    const Chunk *chunk = archive->chunks.items;
+    for (size_t count = archive->chunks.count; count > 1; count -= count / 2) {
+        if (chunk[count / 2].position <= trail->position)
+            chunk += count / 2;
     }
     bool goes_on = trail->position - trail->start <= trail->bytes.size;
-    uint64_t offset = trail->position - piece->position, left = piece->extent.size - offset;
+    uint64_t offset = trail->position - chunk->position, left = chunk->extent.size - offset;
     size = GREATER(4 * size, goes_on ? LESSER(4 * trail->bytes.size, LONGEST_READ) : 0);
     size = LESSER(size, left);
     bytes_clear(&trail->bytes);
-    scratch_read(piece->extent.offset + offset, bytes_reserve(&trail->bytes, size), size);
+    scratch_read(chunk->extent.offset + offset, bytes_reserve(&trail->bytes, size), size);
     trail->bytes.size = size;
     trail->start = trail->position;
     trail->reaches_end = size == left;
@@ -286,10 +286,10 @@ bool archive_has(Archive *archive, uint64_t hash, size_t size, EntryTest *matche
     return false;
 }
 
-void archive_read(const Archive *archive, PieceTaker *take, void *context) {
+void archive_read(const Archive *archive, ChunkTaker *take, void *context) {
     Bytes data = {0};
-    for (size_t i = 0; i < archive->pieces.count; i++) {
-        Extent extent = archive->pieces.items[i].extent;
+    for (size_t i = 0; i < archive->chunks.count; i++) {
+        Extent extent = archive->chunks.items[i].extent;
         scratch_read(extent.offset, bytes_reserve(&data, extent.size), extent.size);
         take(context, (Text){data.data, extent.size});
     }

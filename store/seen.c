@@ -92,16 +92,16 @@ static size_t padded(size_t size) {
     return (size + UNIT - 1) / UNIT * UNIT;
 }
 
-// Reads the entry at an offset in a piece of the log, and moves the offset to the next one.
-static LogEntry read_piece(const Seen *seen, Text piece, size_t *offset) {
-    Decoder in = {.next = piece.data + *offset, .end = piece.data + piece.size};
+// Reads the entry at an offset in a chunk of the log, and moves the offset to the next one.
+static LogEntry read_chunk(const Seen *seen, Text chunk, size_t *offset) {
+    Decoder in = {.next = chunk.data + *offset, .end = chunk.data + chunk.size};
     LogEntry entry = take_entry(seen, &in);
-    *offset = padded((size_t)(in.next - piece.data));
+    *offset = padded((size_t)(in.next - chunk.data));
     return entry;
 }
 
 static LogEntry read_log(const Seen *seen, size_t *offset) {
-    return read_piece(seen, (Text){seen->log.data, seen->log.size}, offset);
+    return read_chunk(seen, (Text){seen->log.data, seen->log.size}, offset);
 }
 
 static Instant expiry_of(const Seen *seen, const LogEntry *entry) {
@@ -161,7 +161,7 @@ static uint64_t archive_hash(Text text, uint32_t hash) {
 }
 
 // Archives the start of the log, as much as can be indexed in one share of the memory.
-static void archive_piece(Seen *seen) {
+static void archive_chunk(Seen *seen) {
     LIST(SortEntry) entries = {0};
     size_t start = seen->forgotten, share = budget_share();
     LogEntry entry;
@@ -183,7 +183,7 @@ static void move_to_archive(Seen *seen) {
     seen->slots = allocate_zeroed(FIRST_SLOTS, sizeof(IndexSlot));
     seen->mask = FIRST_SLOTS - 1;
     while (seen->forgotten < seen->log.size)
-        archive_piece(seen);
+        archive_chunk(seen);
     bytes_free(&seen->log);
     seen->forgotten = seen->count = 0;
     archive_make_filter(seen->archive);
@@ -227,11 +227,11 @@ typedef struct {
     const Identity *identity;
 } Search;
 
-// The archive forgets whole pieces, so it may still have an entry that has expired.
+// The archive forgets whole chunks, so it may still have an entry that has expired.
 static size_t size_if_sought(const void *context, Text bytes) {
     const Search *search = context;
     size_t size = 0;
-    LogEntry entry = read_piece(search->seen, bytes, &size);
+    LogEntry entry = read_chunk(search->seen, bytes, &size);
     bool is_sought = text_equal(entry.text, search->identity->text) &&
                      search->seen->clock < expiry_of(search->seen, &entry) &&
                      is_within_lifetime(search->seen, search->identity, entry.time);
@@ -293,10 +293,10 @@ typedef struct {
     Bytes *out;
 } Saving;
 
-static void save_piece(void *context, Text piece) {
+static void save_chunk(void *context, Text chunk) {
     const Saving *saving = context;
-    for (size_t offset = 0; offset < piece.size;) {
-        LogEntry entry = read_piece(saving->seen, piece, &offset);
+    for (size_t offset = 0; offset < chunk.size;) {
+        LogEntry entry = read_chunk(saving->seen, chunk, &offset);
         if (saving->seen->clock < expiry_of(saving->seen, &entry))
             put_entry(saving->seen, saving->out, &entry);
     }
@@ -309,9 +309,9 @@ void seen_save(const Seen *seen, Bytes *out) {
     }
     Saving saving = {seen, out};
     if (seen->archive)
-        archive_read(seen->archive, save_piece, &saving);
+        archive_read(seen->archive, save_chunk, &saving);
     if (seen->log.data)
-        save_piece(&saving, (Text){seen->log.data + seen->forgotten, seen->log.size - seen->forgotten});
+        save_chunk(&saving, (Text){seen->log.data + seen->forgotten, seen->log.size - seen->forgotten});
     put_text(out, text_of("")); // no identity is empty, so this ends them
 }
 

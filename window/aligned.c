@@ -1,6 +1,6 @@
 // Windows on the calendar. Records go into panes, each a span of time with a table of buffers.
 //
-// A pane is usually a whole window. With --slide it is a piece of time that several windows share, so a record is added
+// A pane is usually a whole window. With --slide it is a span of time that several windows share, so a record is added
 // once, and window/series.c merges the panes of each window as it closes. That cannot work where a count or limit
 // flushes one window's buffer early: there a record is added to a pane for each window that holds it. So without
 // --batch, panes are shared until a limit could fire.
@@ -46,7 +46,7 @@ typedef struct {
     Pool pool;
     Panes open, late;
     Pane *recent;       // the open pane that took the last record, if a record needs only one
-    bool shared;        // panes are pieces of windows
+    bool shared;        // panes are parts of windows
     Estimate *estimate; // NULL unless they are shared although there is a limit
     Instant first_live; // the start of the first window that had not ended when aggr started
     Fill fill;
@@ -262,13 +262,13 @@ static void stop_sharing(Schedule *schedule) {
     Aligned *own = (Aligned *)schedule;
     const Calendar *calendar = &schedule->job->calendar;
     Buffers *buffers = &schedule->buffers;
-    PlacedList pieces = {0};
-    list(schedule, &pieces);
-    if (pieces.count > 1)
-        qsort(pieces.items, pieces.count, sizeof(Placed), compare_by_age);
-    for (Placed *piece = pieces.items; piece < LIST_END(pieces); piece++) {
-        Buffer *original = piece->buffer;
-        absorb_buffer(buffers, piece->buffer = pool_take(&buffers->pool, buffer_key(original)), original);
+    PlacedList slices = {0};
+    list(schedule, &slices);
+    if (slices.count > 1)
+        qsort(slices.items, slices.count, sizeof(Placed), compare_by_age);
+    for (Placed *slice = slices.items; slice < LIST_END(slices); slice++) {
+        Buffer *original = slice->buffer;
+        absorb_buffer(buffers, slice->buffer = pool_take(&buffers->pool, buffer_key(original)), original);
     }
     empty_panes(schedule, &own->open, schedule->job->fill);
     empty_panes(schedule, &own->late, false);
@@ -276,19 +276,19 @@ static void stop_sharing(Schedule *schedule) {
     own->estimate = NULL;
     own->shared = false;
     apply_limits(schedule, true);
-    for (size_t i = 0; i < pieces.count; i++) {
-        Placed piece = pieces.items[i];
-        Text key = buffer_key(piece.buffer);
-        Instant start = calendar_first_holding(calendar, piece.place.span.start);
-        for (; start <= piece.place.span.start; start = calendar_next(calendar, start)) {
-            Place window = {{start, calendar_end(calendar, start)}, .late = piece.place.late};
+    for (size_t i = 0; i < slices.count; i++) {
+        Placed slice = slices.items[i];
+        Text key = buffer_key(slice.buffer);
+        Instant start = calendar_first_holding(calendar, slice.place.span.start);
+        for (; start <= slice.place.span.start; start = calendar_next(calendar, start)) {
+            Place window = {{start, calendar_end(calendar, start)}, .late = slice.place.late};
             if (window.late == (window.span.end <= schedule->clock.closed))
                 absorb_buffer(buffers, find_buffer(schedule, find_pane(schedule, window), key, table_hash(key)),
-                              piece.buffer);
+                              slice.buffer);
         }
-        buffer_free(schedule->job, &buffers->pool, piece.buffer);
+        buffer_free(schedule->job, &buffers->pool, slice.buffer);
     }
-    free(pieces.items);
+    free(slices.items);
 }
 
 // Stops sharing before the record that could make a limit fire.
@@ -296,10 +296,10 @@ static void watch_limits(Schedule *schedule, const Record *record, Instant time)
     Estimate *estimate = ((Aligned *)schedule)->estimate;
     if (estimate_add(estimate, record, time))
         return;
-    PlacedList pieces = {0};
-    list(schedule, &pieces);
-    bool is_safe = estimate_renew(estimate, &schedule->buffers, &pieces, record, time);
-    free(pieces.items);
+    PlacedList slices = {0};
+    list(schedule, &slices);
+    bool is_safe = estimate_renew(estimate, &schedule->buffers, &slices, record, time);
+    free(slices.items);
     if (!is_safe)
         stop_sharing(schedule);
 }

@@ -171,7 +171,7 @@ static uint64_t with_room_to_spare(uint64_t most) {
     return most - most / 16;
 }
 
-bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList *pieces, const Record *record,
+bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList *slices, const Record *record,
                     Instant time) {
     forget_all(estimate);
     uint64_t most[MEASURES];
@@ -179,12 +179,12 @@ bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList
     for (size_t i = 0; i < MEASURES; i++)
         estimate->most[i] = with_room_to_spare(most[i]);
     bool has_room = count(estimate, record->key, time, (uint64_t[]){1, record->size});
-    for (const Placed *piece = pieces->items; has_room && piece < LIST_END(*pieces); piece++) {
-        uint64_t bytes = estimate->job->max_bytes ? ties_of(buffers, piece->buffer)->bytes : 0;
-        has_room = count(estimate, buffer_key(piece->buffer), piece->place.span.start,
-                         (uint64_t[]){piece->buffer->records, bytes});
+    for (const Placed *slice = slices->items; has_room && slice < LIST_END(*slices); slice++) {
+        uint64_t bytes = estimate->job->max_bytes ? ties_of(buffers, slice->buffer)->bytes : 0;
+        has_room = count(estimate, buffer_key(slice->buffer), slice->place.span.start,
+                         (uint64_t[]){slice->buffer->records, bytes});
     }
     memcpy(estimate->most, most, sizeof most);
-    estimate->most_entries = count_entries(estimate) + pieces->count + FEW_ENTRIES;
+    estimate->most_entries = count_entries(estimate) + slices->count + FEW_ENTRIES;
     return has_room && estimate->total <= with_room_to_spare(estimate->job->max_groups);
 }

@@ -14,7 +14,7 @@ void estimate_free(Estimate *estimate);
 // Counts one more record. False if a limit could fire, or if the estimate is stale: it must then be renewed.
 bool estimate_add(Estimate *estimate, const Record *record, Instant time);
 
-// Nothing is ever taken off for windows that close. Instead, this starts afresh from the pieces that are left, and
+// Nothing is ever taken off for windows that close. Instead, this starts afresh from the slices that are left, and
 // counts that record. False if a limit is still near.
-bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList *pieces, const Record *record,
+bool estimate_renew(Estimate *estimate, const Buffers *buffers, const PlacedList *slices, const Record *record,
                     Instant time);

@@ -35,7 +35,7 @@ static PlaceForm place_form_in_part(const Job *job) {
     return job_follows_event_time(job) ? PLACE_SPAN : PLACE_NOTHING;
 }
 
-// The pieces that sliding windows share are in no chain, but --max-bytes may come to need their sizes.
+// The slices that sliding windows share are in no chain, but --max-bytes may come to need their sizes.
 static bool counts_bytes(const Buffers *buffers) {
     return buffers->tied || buffers->job->max_bytes;
 }
@@ -137,7 +137,7 @@ void save_schedule(Schedule *schedule, Batches *batches, bool with_shelf, Bytes 
     if (with_shelf)
         shelf_save(schedule->buffers.shelf, out);
     if (schedule->job->timelines.count)
-        put_signed(out, schedule->settled_until);
+        put_signed(out, schedule->condensed_until);
 }
 
 // --on-late may change between runs. If this run or the last keeps no shelf, the closed windows are lost.
@@ -169,7 +169,7 @@ void load_schedule(Schedule *schedule, Batches *batches, Decoder *in) {
     }
     load_shelf(schedule, in);
     if (schedule->job->timelines.count)
-        schedule->settled_until = take_instant(in);
+        schedule->condensed_until = take_instant(in);
 }
 
 // Panes and sessions of one run are merged with each other, so the order of records across them must survive. Other

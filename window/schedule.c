@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define LONGEST_UNSETTLED DAY
+#define LONGEST_UNCONDENSED DAY
 
 void apply_limits(Schedule *schedule, bool apply) {
     const Job *job = schedule->job;
@@ -20,7 +20,7 @@ Schedule *schedule_new(const Kind *kind, const Job *job, WindowHooks hooks, Mome
         .revises = job_can_mark(job, MARK_REVISED),
         .clock = event_clock_new(job, now.wall, live),
         .due = NEVER,
-        .settled_until = LONG_AGO,
+        .condensed_until = LONG_AGO,
     };
     buffers_init(&schedule->buffers, job, hooks, now);
     schedule->keeps = schedule->revises;
@@ -90,15 +90,15 @@ bool flush_to_make_room(Schedule *schedule, Buffer *buffer, const Record *record
     return true;
 }
 
-// On a stream, old readings are settled so that a long window takes no more memory than a short one. That must not
+// On a stream, old readings are condensed so that a long window takes no more memory than a short one. That must not
 // happen in a late buffer, whose readings will be merged in among those of another.
-static void settle_timeline(Schedule *schedule, Timeline *timeline, const Buffer *buffer) {
-    Instant closed = schedule->clock.closed, end = closed - LESSER(schedule->job->horizon, LONGEST_UNSETTLED);
+static void condense_timeline(Schedule *schedule, Timeline *timeline, const Buffer *buffer) {
+    Instant closed = schedule->clock.closed, end = closed - LESSER(schedule->job->horizon, LONGEST_UNCONDENSED);
     Place place = schedule->kind->place_of(schedule, buffer);
-    // The piece of a sliding window is not late while any of its windows is open, but it has ended once one has closed.
+    // The slice of a sliding window is not late while any of its windows is open, but it has ended once one has closed.
     bool is_open = !place.late && (schedule->job->gap || place.span.end > closed);
-    if (schedule->clock.judging >= JUDGE_FIXED && closed != LONG_AGO && is_open && timeline_settle(timeline, end))
-        schedule->settled_until = end;
+    if (schedule->clock.judging >= JUDGE_FIXED && closed != LONG_AGO && is_open && timeline_condense(timeline, end))
+        schedule->condensed_until = end;
 }
 
 void add_readings(const Job *job, Buffer *buffer, const Record *record) {
@@ -125,7 +125,7 @@ void add_in_full(Schedule *schedule, Buffer *buffer, const Record *record) {
     add_plainly(schedule, buffer, record);
     add_readings(job, buffer, record);
     for (size_t i = 0; job->time && i < job->timelines.count; i++)
-        settle_timeline(schedule, buffer_timeline(job, buffer, i), buffer);
+        condense_timeline(schedule, buffer_timeline(job, buffer, i), buffer);
     Reason reason;
     if (schedule->limited && is_full(job, buffer, &reason))
         flush_early(schedule, buffer, reason);

@@ -69,7 +69,7 @@ struct Schedule {
     uint64_t last_admitted; // what had been allocated when the size of rows was last checked
     // For late records
     uint64_t late_records;
-    Instant settled_until; // timelines may have summed up their readings before this, so that no more can join them
+    Instant condensed_until; // timelines may have summed up their readings before this, so that no more can join them
 };
 
 Schedule *schedule_new(const Kind *kind, const Job *job, WindowHooks hooks, Moment now, bool live);

@@ -13,8 +13,8 @@ enum {
     LISTED_SIZE = 2 * sizeof(Placed), // for each buffer, with what qsort takes
 };
 
-// Whether readings may be settled as they come, which decides the records that are too late.
-static bool settles_timelines(const Schedule *schedule) {
+// Whether readings may be condensed as they come, which decides the records that are too late.
+static bool condenses_timelines(const Schedule *schedule) {
     return schedule->job->timelines.count && schedule->clock.judging >= JUDGE_FIXED;
 }
 
@@ -29,7 +29,7 @@ static bool can_overflow(const Schedule *schedule) {
     // These partial lines name their run by a hash of all its buffers.
     if (job->partial && (job->slides || has_sessions))
         return false;
-    if (settles_timelines(schedule) && has_closed)
+    if (condenses_timelines(schedule) && has_closed)
         return false;
     return !has_sessions || (job->time && !has_closed && schedule->clock.judging != JUDGE_FIXED);
 }
@@ -234,7 +234,7 @@ static void begin_overflow(Schedule *schedule) {
     if (!job_has_spans(schedule->job)) {
         schedule->kind = &overflowed_kind;
         schedule->catching_up = (CatchingUp){.first_timer = schedule->due};
-    } else if (settles_timelines(schedule)) {
+    } else if (condenses_timelines(schedule)) {
         schedule->due = LONG_AGO + 1; // they must come back as soon as anything closes
     }
     budget_give_back();
