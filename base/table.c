@@ -153,3 +153,12 @@ void table_abandon(Table *table) {
     free(table->slots);
     *table = (Table){.pool = table->pool};
 }
+
+void table_abandon_for_reuse(Table *table) {
+    if (table->count <= table->mask / 16) {
+        table_abandon(table);
+        return;
+    }
+    memset(table->slots, 0, ((size_t)table->mask + 1) * sizeof(Slot));
+    table->count = table->first = table->last = 0;
+}

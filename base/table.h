@@ -151,6 +151,9 @@ void table_move_last(Table *table, void *entry);
 // Empties a table at once. Its entries stay valid, and are the caller's to give back.
 void table_abandon(Table *table);
 
+// The same, but it keeps the room for about as many entries as it had.
+void table_abandon_for_reuse(Table *table);
+
 static inline void *table_first(const Table *table) {
     return table->first ? pool_entry(table->pool, table->first) : NULL;
 }

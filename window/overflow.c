@@ -73,6 +73,7 @@ void overflow_free(Overflow *overflow) {
     sorter_free(overflow->waiting);
     sorter_free(overflow->gathered);
     sorter_free(overflow->flushed);
+    table_abandon(&overflow->lot);
     packer_free(&overflow->packer);
     free(overflow);
 }
@@ -234,7 +235,7 @@ static void pass_on_folded(Overflow *overflow, Instant pane, Instant now) {
             pass_to_gathered(overflow, (Span){pane, pane}, buffer);
         discard_buffer(overflow->buffers, buffer);
     }
-    table_abandon(&overflow->lot);
+    table_abandon_for_reuse(&overflow->lot);
 }
 
 static bool is_first_lot(Sorter *waiting, ShortKey lot) {
