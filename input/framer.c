@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_HELD = 32, SHORTEST_SCANNED = 1024, LEAST_BAD_TEXT_KEPT = 1 << 20 };
+enum { MOST_HELD = 32, SHORTEST_SCANNED = 128, LONGEST_RESCANNED = 8 << 10, LEAST_BAD_TEXT_KEPT = 1 << 20 };
 
 static const char junk_after_value[] = "other text follows a value";
 static const Text byte_order_mark = {"\xEF\xBB\xBF", 3};
@@ -23,6 +23,7 @@ typedef enum {
     AT_FILE_START,
     BETWEEN_VALUES,
     AFTER_BRACKET,
+    IN_CUT_LINE,
     IN_VALUE,
     AFTER_VALUE,
     IN_CLAIMED_LINE,
@@ -191,7 +192,7 @@ static bool hold_value(Framer *framer) {
     return true;
 }
 
-// The scanner checks a long object several times as fast, if it is whole and valid.
+// The scanner checks an object several times as fast, if it is whole and valid.
 static bool passes_scanner(Framer *framer) {
     bytes_text(&framer->pending);
     Text text = text_from(framer, framer->value_start);
@@ -216,9 +217,21 @@ static bool begin_check(Framer *framer) {
         syntax_begin(framer->syntax, framer->value_start, framer->value_line, JSON_MAX_DEPTH);
         if (passes_scanner(framer))
             return hold_value(framer);
+        Text text = text_from(framer, framer->value_start);
+        if (!framer->last && text.data[0] == '{' && text.size < LONGEST_RESCANNED &&
+            !memchr(text.data, '\n', text.size)) {
+            framer->phase = IN_CUT_LINE;
+            return false;
+        }
     }
     framer->phase = IN_VALUE;
     return true;
+}
+
+// A line that the end of a block has cut is nearly always whole after the next push, and the scanner can then take it.
+static bool step_in_cut_line(Framer *framer) {
+    framer->phase = IN_VALUE;
+    return !passes_scanner(framer) || hold_value(framer);
 }
 
 static bool begin_value(Framer *framer, uint64_t start, uint64_t line) {
@@ -448,6 +461,7 @@ static void run(Framer *framer) {
         [AFTER_BRACKET] = step_after_bracket,     [IN_VALUE] = step_in_value,
         [AFTER_VALUE] = step_after_value,         [IN_BAD_TEXT] = step_in_bad_text,
         [IN_CLAIMED_LINE] = step_in_claimed_line, [GIVEN_UP] = step_given_up,
+        [IN_CUT_LINE] = step_in_cut_line,
     };
     while (steps[framer->phase](framer)) {
     }

@@ -266,8 +266,10 @@ static inline KERNEL const char *scan_general(const Wanted *wanted, const char *
 
 // memcmp(p, gap->bytes, gap->size) == 0, reading no further than a vector past the first difference.
 KERNEL_INLINE bool gap_matches(const Gap *gap, const char *p) {
+    if (LIKELY(gap->size < VECTOR_SIZE))
+        return !first_bytes(differences(p, gap->bytes), gap->size);
     size_t done = 0;
-    for (; UNLIKELY(gap->size - done >= VECTOR_SIZE); done += VECTOR_SIZE) {
+    for (; gap->size - done >= VECTOR_SIZE; done += VECTOR_SIZE) {
         if (differences(p + done, gap->bytes + done))
             return false;
     }
@@ -306,8 +308,14 @@ static inline KERNEL const char *follow_shapes(const Gap *gap, const char *line,
             gap = gap->alternative;
             continue;
         }
-        const char *end = take_sequel(gap, p + gap->size, slots);
-        if (gap->sequel == THEN_END) {
+        const char *end = p + gap->size;
+        if (LIKELY(gap->sequel == THEN_STRING)) {
+            end = skip_string(end, NULL);
+        } else if (LIKELY(gap->sequel == THEN_BARE)) {
+            end = skip_bare(end);
+        } else if (gap->sequel != THEN_END) {
+            end = take_sequel(gap, end, slots);
+        } else {
             *record = value_of_scanned(VALUE_OBJECT, VALUE_RAW, line, end - gap->margin);
             return end;
         }

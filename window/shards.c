@@ -201,12 +201,16 @@ static const Record *record_in(RecordRun run, size_t index) {
     return (const Record *)((const char *)run.first + index * run.stride);
 }
 
-// The same for records that all go to one small table, and are in this core's cache.
+// The same for records that all go to one table, and are in this core's cache.
 static void fold_run(const Job *job, Table *table, RecordRun run, Instant time) {
     for (size_t done = 0; done < run.count; done += RECORDS_AT_ONCE) {
         size_t count = LESSER(run.count - done, RECORDS_AT_ONCE);
         Queued queued[RECORDS_AT_ONCE];
         Buffer *buffers[RECORDS_AT_ONCE];
+        for (size_t i = 0; table_is_large(table) && i < count; i++)
+            table_prefetch_slot(table, record_in(run, done + i)->hash);
+        for (size_t i = 0; table_is_large(table) && i < count; i++)
+            table_prefetch_entry(table, record_in(run, done + i)->hash);
         for (size_t i = 0; i < count; i++) {
             queued[i] = (Queued){record_in(run, done + i), run.first_ordinal + done + i};
             buffers[i] = count_in_buffer(table, queued[i], time);
@@ -265,11 +269,10 @@ Shard *shards_claim(Shards *shards, size_t worker) {
 
 static void fold_load(Shards *shards, Shard *shard, Load *load) {
     size_t index = (size_t)(shard - shards->shards);
-    bool is_alone = shards->count == 1 && !table_is_large(&shard->totals.table);
-    if (load->maker == index || is_alone) {
+    if (load->maker == index || shards->count == 1) {
+        Groups *groups = load->maker == index ? &shard->subtotals : &shard->totals;
         for (size_t i = 0; i < load->runs.count; i++)
-            fold_run(shards->job, is_alone ? &shard->totals.table : &shard->subtotals.table, load->runs.items[i],
-                     load->time);
+            fold_run(shards->job, &groups->table, load->runs.items[i], load->time);
     } else if (load->maker == NO_MAKER) {
         deal_once(load, shards->count);
         if (load->queues[index].count > 0)
