@@ -82,8 +82,8 @@ row_spill() {
     bounded 'the same, with the input replayed' '' --dedupe id -o 'sum(x)' slim.ndjson
     bounded 'a timer for each id' '' -g id -w 1h -o 'sum(x)'
     bounded 'pairs of each id' '' -g id -c 2 -o 'sum(x)'
-    bounded 'the increase of each id' '' -t t -g id -o 'increase(x)'
-    bounded 'the best id for each sum' '' -g id -o 'x=sum(x)' --sort -id --per x --limit 1
+    bounded 'increase() by a million keys' '' -t t -g x -o 'increase(k)'
+    bounded '--per with a million values' '' -g id -o 'x=sum(x)' --sort -id --per x --limit 1
     [[ -e least-limits ]] || return 0
     table 'Under the least limit that DuckDB finishes in' Workload 'Limit, MB' 'DuckDB, threads' 'aggr, s' 'DuckDB, s' \
         'aggr, peak MB' 'DuckDB, peak MB'
