@@ -45,8 +45,9 @@ static inline Text take_chunk(Text *text, size_t most, Random *random) {
 // What a reader makes of the input, as text, if it comes in chunks of at most `longest_chunk` bytes.
 typedef Bytes Transcriber(Text input, size_t longest_chunk, const void *rules);
 
-static inline void check_cuts_change_nothing(Transcriber *transcribe, Text input, const void *rules) {
-    static const size_t longest_chunks[] = {1, 24};
+// It comes in chunks of at most `step` bytes, and of at most 24 times as many.
+static inline void check_cuts_change_nothing(Transcriber *transcribe, Text input, size_t step, const void *rules) {
+    const size_t longest_chunks[] = {step, 24 * step};
     Bytes whole = transcribe(input, SIZE_MAX, rules);
     for (size_t i = 0; i < COUNT_OF(longest_chunks); i++) {
         Bytes cut = transcribe(input, longest_chunks[i], rules);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "input/framing.h"
+#include "record/docker_line.h"
 #include "json/write.h"
 
 static void prepare(void) {
@@ -15,6 +16,8 @@ static void prepare(void) {
         "{\"b\":1}\n",
         "2plain \xE9\n\tindented\n[x]\n[\n{\"a\":1}]\n\xEF\xBB\xBF{\"a\n42",
         "7web_1 | a text that is too long for the small limit\nx {\"a\":{\"b\":1}\n",
+        "8{\"log\":\"{\\\"#\\ufffd\",\"stream\":\"stdout\",\"time\":\"t\"}\n{\"log\":\"e\\n\",\"stream\":\"stderr\","
+        "\"time\":\"t\"}\n{\"log\":\"}\\n\",\"stream\":\"stdout\",\"time\":\"t\"}\n",
     };
     SOW_ALL(seeds);
 }
@@ -92,11 +95,27 @@ static void load_as_saved(Text input, FramingRules rules) {
     bytes_free(&listener.transcript);
 }
 
+// Docker's pieces are longer than a fuzzer's inputs, so the first # stands for all but three bytes of one.
+static void check_with_long_piece(Text input, FramingRules rules) {
+    const char *mark = memchr(input.data, '#', input.size);
+    if (!mark)
+        return;
+    Bytes longer = {0};
+    bytes_append(&longer, input.data, (size_t)(mark - input.data));
+    bytes_format(&longer, "%*s", DOCKER_PIECE_SIZE - 3, "");
+    bytes_append(&longer, mark + 1, (size_t)(input.data + input.size - mark - 1));
+    check_cuts_change_nothing(transcribe, bytes_text(&longer), 500, &rules);
+    bytes_free(&longer);
+}
+
 static void try_input(Text input) {
     if (input.size == 0)
         return;
     FramingRules rules = {input.data[0] & 4 ? 24 : 1 << 20, input.data[0] & 1, input.data[0] & 2 ? "text" : NULL};
+    bool has_long_piece = input.data[0] == '8';
     input = (Text){input.data + 1, input.size - 1};
-    check_cuts_change_nothing(transcribe, input, &rules);
+    if (has_long_piece)
+        check_with_long_piece(input, rules);
+    check_cuts_change_nothing(transcribe, input, 1, &rules);
     load_as_saved(input, rules);
 }

@@ -89,7 +89,7 @@ static void compare_scanner(Text input) {
 }
 
 static void try_input(Text input) {
-    check_cuts_change_nothing(transcribe, input, &(size_t){1 << 20});
-    check_cuts_change_nothing(transcribe, input, &(size_t){24});
+    check_cuts_change_nothing(transcribe, input, 1, &(size_t){1 << 20});
+    check_cuts_change_nothing(transcribe, input, 1, &(size_t){24});
     compare_scanner(input);
 }
