@@ -2,6 +2,7 @@
 
 #include "base/cgroup.h"
 #include "base/message.h"
+#include "base/parallel.h"
 #include "base/scratch.h"
 
 #include <sys/resource.h>
@@ -17,18 +18,21 @@ enum {
     INPUT_ALLOWANCE = 8 << 20, // for the blocks that are being read, which are there whatever the job holds
     TOLERANCE = 28 << 20,      // how far past the bound the process may be
     OWN_MAPPING_FROM = 1 << 20,
+    CODE_ADDRESSES = 16 << 20, // for the program and its libraries
+    ERRANDS_AT_ONCE = 2,
 };
 
 static uint64_t bound = UINT64_MAX / 2;
 static uint64_t ceiling = UINT64_MAX / 2; // near to where the system would kill the process
 static bool is_given;
 
-static uint64_t memory_allowed(void) {
+// `ulimit -v` counts addresses, and `reserved` of those hold next to nothing.
+static uint64_t memory_allowed(uint64_t reserved) {
     uint64_t allowed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t in_cgroup = cgroup_memory_limit("");
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) == 0)
-        allowed = LESSER(allowed, addresses.rlim_cur);
+        allowed = LESSER(allowed, addresses.rlim_cur - LESSER(reserved, addresses.rlim_cur / 2));
     return LESSER(allowed, in_cgroup);
 }
 
@@ -73,11 +77,11 @@ static void stop_at_ceiling(void) {
         out_of_memory();
 }
 
-void budget_set(uint64_t given) {
-    uint64_t allowed = memory_allowed();
+void budget_set(uint64_t given, size_t threads) {
+    uint64_t stacks = (threads + ERRANDS_AT_ONCE) * THREAD_STACK_SIZE;
     is_given = given > 0;
-    bound = is_given ? GREATER(given, SMALLEST_BOUND) : allowed / 2;
-    ceiling = GREATER(allowed / 10 * 9, is_given ? bound + 2 * (uint64_t)TOLERANCE : 0);
+    bound = is_given ? GREATER(given, SMALLEST_BOUND) : memory_allowed(CODE_ADDRESSES + stacks) / 2;
+    ceiling = GREATER(memory_allowed(0) / 10 * 9, is_given ? bound + 2 * (uint64_t)TOLERANCE : 0);
     memory_watch(stop_at_ceiling);
 #ifdef M_MMAP_THRESHOLD
     // Left alone, glibc comes to keep blocks of up to 32 MB in its heap, where they stay resident once they are freed.

@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 // Call it before any thread starts. A bound of 0 stands for the default: half of what the machine, the control group
-// or `ulimit -v` allows. Until this is called there is no bound.
-void budget_set(uint64_t given);
+// or `ulimit -v` allows, the last less the stacks of the threads. Until this is called there is no bound.
+void budget_set(uint64_t given, size_t threads);
 
 // The memory that one task on disk may use, such as a sort. Anything much smaller is not worth moving there.
 size_t budget_share(void);

@@ -5,8 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { THREAD_STACK_SIZE = 4 << 20 };
-
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { THREAD_STACK_SIZE = 4 << 20 };
+
 // Starts a thread with a stack that is large enough for any job. False if the system has none to give.
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
 

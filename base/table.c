@@ -8,11 +8,12 @@
 // A small table is kept sparse, where probes cost more than memory does; a large one fills to three quarters.
 enum { FEWEST_SLOTS = 4, SPARSE_FROM = 64, SPARSE_UP_TO = 1 << 14, MOST_ENTRIES = 1 << 30 };
 
-// A large pool takes its chunks many at a time, so that they can lie in huge pages.
+// A large pool takes its chunks many at a time, so that they can lie in huge pages. The pools of all shards grow at
+// the same moment, and under `ulimit -v` even untouched memory counts, so no step adds more than half.
 enum { SMALL_SLAB = 256, LARGE_SLAB = 1024 };
 
 static size_t chunks_at_once(size_t chunk) {
-    return chunk < SMALL_SLAB ? 1 : chunk < LARGE_SLAB ? SMALL_SLAB : LARGE_SLAB;
+    return chunk < 2 * (size_t)SMALL_SLAB ? 1 : chunk < 4 * (size_t)LARGE_SLAB ? SMALL_SLAB : LARGE_SLAB;
 }
 
 static bool starts_allocation(size_t chunk) {

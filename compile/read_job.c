@@ -22,7 +22,7 @@ static void job_init(Job *job, Instant started) {
 static bool make_job(const Settings *settings, Job *job) {
     if (!read_values(settings, job) || !check_combinations(settings, job))
         return false;
-    budget_set(job->memory); // before the tables of --lookup are read
+    budget_set(job->memory, job->threads); // before the tables of --lookup are read
     return compile_job(settings, job);
 }
 

@@ -209,8 +209,11 @@ open_scratch_files() {
 @test "without the option, the bound follows ulimit -v" {
     skip_under_sanitizer
     seq 1500000 >in
-    (ulimit -v 100000 && aggr -j 2 -g n=. --format raw in) | sed -n '1p; $p; $=' >out
-    same "$(<out)" '1 1' '1500000 1' 1500000
+    # Each limit meets the growth of the tables at another step.
+    for limit in 74000 110000; do
+        (ulimit -v "$limit" && aggr -j 2 -g n=. --format raw in) | sed -n '1p; $p; $=' >out
+        same "$(<out)" '1 1' '1500000 1' 1500000
+    done
     try bash -c 'ulimit -v 100000 && aggr -j 2 -g n=. --memory 1G in'
     gives 2
     says 'out of memory'
