@@ -184,8 +184,9 @@ static char *read_blocks(Expr *const *exprs, size_t count, AddressSet *blocks) {
         Value literal = exprs[i]->literal;
         if (exprs[i]->kind != EXPR_LITERAL || !may_be_block(literal) || !looks_like_block(literal))
             continue;
-        if (!address_read_block(value_text(literal), &blocks->items[blocks->count++]))
+        if (!address_read_block(value_text(literal), &blocks->items[blocks->count]))
             return expr_error(exprs[i], "this is no block of addresses; write one as 10.0.0.0/8 or 2001:db8::/32");
+        blocks->count++;
     }
     return NULL;
 }
