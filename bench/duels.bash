@@ -1,8 +1,9 @@
 # The rows that set aggr beside DuckDB on plain JSON lines.
 
-# as_json QUERY: DuckDB writes its rows as JSON too.
+# as_json QUERY: DuckDB writes its rows as JSON too. When it fails it deletes its output file, which root could do to
+# /dev/stdout.
 as_json() {
-    echo "COPY ($1) TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false)"
+    echo "COPY ($1) TO '/dev/fd/1' (FORMAT json, USE_TMP_FILE false)"
 }
 
 # read_json FILE COLUMNS: DuckDB is told the columns and their types, and the LAYOUT if that is not a record a line.

@@ -48,19 +48,25 @@ duckdb_finishes() {
     ((status == 0))
 }
 
+# race_duckdb MEGABYTES THREADS WORKLOAD QUERY ARGUMENT...
+race_duckdb() {
+    new_race
+    enter aggr aggr --memory "${1}000000" "${@:5}" slim.ndjson
+    enter duckdb duckdb -c "$(limited_duckdb "$1" "$2" "$4")"
+    race
+    table_row "$3" "$1" "$2" "$(seconds "${best[0]}")" "$(seconds "${best[1]}")" "$(megabytes "${peak[0]}")" \
+        "$(megabytes "${peak[1]}")"
+}
+
 # against_duckdb BOUND WORKLOAD QUERY ARGUMENT...: one thread needs less memory than all, so both are tried.
 against_duckdb() {
     local limit threads
     for ((limit = $1; limit < 16000; limit *= 2)); do
         for threads in "$(getconf _NPROCESSORS_ONLN)" 1; do
             duckdb_finishes "$(limited_duckdb "$limit" "$threads" "$3")" || continue
-            new_race
-            enter aggr aggr --memory "${limit}000000" "${@:4}" slim.ndjson
-            enter duckdb duckdb -c "$(limited_duckdb "$limit" "$threads" "$3")"
-            race
+            # At its least limit DuckDB finishes only some of the time.
+            (race_duckdb "$limit" "$threads" "${@:2}") 2>refusal || continue
             (($(count_lines out.0) == $(count_lines out.1))) || fail "$2: DuckDB has another number of rows"
-            table_row "$2" "$limit" "$threads" "$(seconds "${best[0]}")" "$(seconds "${best[1]}")" \
-                "$(megabytes "${peak[0]}")" "$(megabytes "${peak[1]}")"
             return
         done
     done
