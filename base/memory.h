@@ -17,6 +17,8 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+enum { CACHE_LINE = 64 };
+
 _Noreturn void out_of_memory(void);
 
 __attribute__((returns_nonnull)) void *allocate(size_t size);

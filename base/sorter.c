@@ -18,14 +18,7 @@
 
 #include <stdlib.h>
 
-enum {
-    FAN_IN = 256,
-    READ_SIZE = 16 << 10,
-    WRITE_SIZE = 256 << 10,
-    AHEAD_SIZE = 1 << 20,
-    PREFETCH_LEAD = 12,
-    CACHE_LINE = 64
-};
+enum { FAN_IN = 256, READ_SIZE = 16 << 10, WRITE_SIZE = 256 << 10, AHEAD_SIZE = 1 << 20, PREFETCH_LEAD = 12 };
 
 typedef struct {
     uint32_t key, body;

@@ -18,7 +18,7 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_WORTH_PRUNING = 64, PREFETCH_LEAD = 12, CACHE_LINE = 64 };
+enum { FEWEST_WORTH_PRUNING = 64, PREFETCH_LEAD = 12 };
 
 // What one limit has counted: that of the section, or with --per that of one value in it.
 typedef struct {

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 enum {
-    CACHE_LINE = 64,
     RECORDS_AT_ONCE = 32,
     PREFETCH_LEAD = 12,      // in records
     MOST_COPIED = 256 << 10, // bytes for one load
@@ -27,7 +26,7 @@ typedef struct {
 typedef LIST(Queued) Queue;
 
 typedef struct {
-    LIST(RecordRun) runs; // until they are dealt
+    LIST(RecordRun) runs; // dealing empties it
     size_t maker;         // the shard whose subtotals get them all, or NO_MAKER if they go by their keys
     pthread_mutex_t dealing;
     Queue queues[MOST_THREADS]; // one for each shard
